@@ -1,0 +1,3 @@
+from mdlverify.cli import main
+
+main()

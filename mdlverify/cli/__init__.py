@@ -1,0 +1,37 @@
+"""The `mdlverify` command. Each command has a module, and imports what is heavy inside its function."""
+
+from __future__ import annotations
+
+import io
+import sys
+
+import typer
+
+from mdlverify.cli.output import BAD_INPUT, note, print_json
+from mdlverify.errors import InputError
+
+app = typer.Typer(
+    help="Test whether an active learner keeps its promises.",
+    epilog="Exit status: 0 not refuted or done, 1 refuted or rejected, 2 bad input, 3 inconclusive.",
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+
+
+@app.callback()
+def _commands() -> None:
+    pass
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        app(prog_name="mdlverify")
+    except InputError as error:
+        note(f"error: {error}")
+        if "--json" in sys.argv:
+            print_json({"error": str(error)})
+        sys.exit(BAD_INPUT)

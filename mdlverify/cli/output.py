@@ -1,0 +1,48 @@
+"""What every command prints with, and its exit statuses."""
+
+from __future__ import annotations
+
+import json
+import sys
+from collections.abc import Callable, Iterator, Mapping
+from contextlib import contextmanager
+from fractions import Fraction
+
+from mdlverify.report.text import printable
+
+DONE, REFUTED, BAD_INPUT, INCONCLUSIVE = range(4)
+
+
+def say(text: str) -> None:
+    print(printable(text))
+
+
+def note(text: str) -> None:
+    """Anything but the result goes to standard error, which keeps `--json` clean."""
+    print(printable(text), file=sys.stderr)
+
+
+def print_json(result: Mapping[str, object]) -> None:
+    """Fractions become strings such as "31/106"."""
+
+    def exact(value: object) -> str:
+        if not isinstance(value, Fraction):
+            raise TypeError(f"{type(value).__name__} has no JSON form")
+        return str(value)
+
+    print(json.dumps(result, default=exact))
+
+
+@contextmanager
+def progress_bar() -> Iterator[Callable[[str, float], None]]:
+    """Yields `update(caption, fraction done)`, which draws only on a terminal."""
+    if not sys.stderr.isatty():
+        yield lambda caption, done: None
+        return
+    from rich.console import Console
+    from rich.progress import BarColumn, Progress, TextColumn, TimeElapsedColumn
+
+    columns = BarColumn(), TimeElapsedColumn(), TextColumn("{task.description}", markup=False)
+    with Progress(*columns, console=Console(stderr=True), transient=True, redirect_stdout=False) as bar:
+        task = bar.add_task("", total=1)
+        yield lambda caption, done: bar.update(task, description=printable(caption), completed=done)

@@ -1,0 +1,53 @@
+"""Reading and writing whole files, with errors that name the file."""
+
+from __future__ import annotations
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from mdlverify import limits
+from mdlverify.errors import InputError
+
+PathLike = str | os.PathLike[str]
+
+
+@contextmanager
+def blaming(path: PathLike) -> Iterator[None]:
+    """Turn whatever goes wrong with a file into an InputError that starts with its name."""
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"{path}: {error.strerror or error}") from None
+    except UnicodeDecodeError:
+        raise InputError(f"{path}: not UTF-8 text; save it as UTF-8") from None
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+
+
+def within_size_limit(path: PathLike) -> Path:
+    limits.require_at_most(os.stat(path).st_size, limits.FILE_BYTES, "bytes")
+    return Path(path)
+
+
+def read_text(path: PathLike) -> str:
+    """Call inside `blaming(path)`."""
+    return within_size_limit(path).read_text(encoding="utf-8-sig")
+
+
+def write_atomically(path: PathLike, content: str | bytes) -> None:
+    """Readers see the old file or the whole new one, never a part."""
+    data = content.encode(errors="backslashreplace") if isinstance(content, str) else content
+    with blaming(path):
+        if Path(path).is_char_device() or Path(path).is_fifo():  # renaming would replace the device
+            Path(path).write_bytes(data)
+            return
+        target = Path(path).resolve()
+        draft = target.parent / f".{os.urandom(8).hex()}.tmp"
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
+            draft.write_bytes(data)
+            draft.replace(target)
+        finally:
+            draft.unlink(missing_ok=True)
