@@ -8,6 +8,10 @@ from typing import TYPE_CHECKING, Any
 # Names load on first use, so that `mdlverify --help` and the pytest plugin start quickly.
 _HOMES = {
     "InputError": "errors",
+    "Instance": "model",
+    "Mixture": "model",
+    "load": "formats",
+    "save": "formats",
     "star_number": "dimensions",
     "vc_dimension": "dimensions",
 }

@@ -9,6 +9,7 @@ CLASS_CELLS = 500_000_000  # hypotheses × points
 LAW_CELLS = 20_000_000  # distributions × points, and distributions × hypotheses
 FILE_BYTES = 1 << 30
 DIGITS = 1000  # in one number, its exponent included
+COMMON_DENOMINATOR_BITS = 10_000  # of all the masses and label probabilities of an instance
 DRAW = 1 << 53  # examples in one request; NumPy's binomial sampler is unsound beyond
 DRAWS_IN_A_RUN = 1 << 62  # per-point counts are int64
 

@@ -1,0 +1,24 @@
+"""Finite instances and everything computed from them, exactly."""
+
+from mdlverify.model.case import Case
+from mdlverify.model.classifiers import Abstaining, Mixture, Output
+from mdlverify.model.hypotheses import Hypotheses
+from mdlverify.model.instance import Corruption, Instance
+from mdlverify.model.law import Distribution, Law
+from mdlverify.model.marginals import Marginals
+from mdlverify.model.numbers import Number, rational
+
+__all__ = [
+    "Abstaining",
+    "Case",
+    "Corruption",
+    "Distribution",
+    "Hypotheses",
+    "Instance",
+    "Law",
+    "Marginals",
+    "Mixture",
+    "Number",
+    "Output",
+    "rational",
+]

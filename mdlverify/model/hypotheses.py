@@ -1,0 +1,75 @@
+"""A hypothesis class, and the version spaces inside it."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from mdlverify.model.exact import Array, read_only
+from mdlverify.model.marginals import Marginals
+
+
+@dataclass(eq=False)
+class Hypotheses:
+    """The given `rows` of a `whole` class, whose matrix has a ±1 row for each hypothesis."""
+
+    whole: Array
+    rows: Array
+    whole_names: Sequence[str]
+
+    @staticmethod
+    def of(matrix: Array, names: Sequence[str]) -> Hypotheses:
+        return Hypotheses(read_only(matrix), np.arange(len(matrix)), names)
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def matrix(self) -> Array:
+        """Read-only int8, a row for each member and a column for each point."""
+        return self.whole if len(self.rows) == len(self.whole) else read_only(self.whole.take(self.rows, 0))
+
+    @cached_property
+    def names(self) -> tuple[str, ...]:
+        return tuple(self.whole_names[row] for row in self.rows.tolist())
+
+    @cached_property
+    def members(self) -> frozenset[int]:
+        """The members' rows in the whole class."""
+        return frozenset(self.rows.tolist())
+
+    @cached_property
+    def consensus(self) -> Array:
+        """The label that all members give, or 0 where they disagree."""
+        if not len(self.rows):
+            return read_only(np.zeros(self.whole.shape[1], dtype=np.int8))
+        return read_only((np.minimum.reduce(self.matrix) + np.maximum.reduce(self.matrix)) >> 1)
+
+    @property
+    def disagreement(self) -> Array:
+        """DIS, as a boolean mask of the points."""
+        return np.logical_not(self.consensus)
+
+    @property
+    def agreement(self) -> Array:
+        """AGR, as a boolean mask of the points."""
+        return self.consensus.astype(bool)
+
+    def where(self, keep: Array) -> Hypotheses:
+        """The members for which the boolean mask `keep` is true."""
+        rows = self.rows[np.asarray(keep, dtype=bool)]
+        return self if len(rows) == len(self.rows) else Hypotheses(self.whole, rows, self.whole_names)
+
+    def ball(self, centre: int | Array, radius: Fraction, marginals: Marginals) -> Hypotheses:
+        """The members within ρ ≤ radius of a ±1 classifier, or of a row of the whole class."""
+        classifier = centre if isinstance(centre, np.ndarray) else self.whole[centre]
+        return self.where(marginals.distances(self.matrix, classifier).worst().at_most(Fraction(radius)))
+
+    @cached_property
+    def alone(self) -> Hypotheses:
+        """The members as a whole class of their own, with rows counted from 0."""
+        return self if len(self.rows) == len(self.whole) else Hypotheses.of(self.matrix, self.names)

@@ -1,0 +1,246 @@
+"""A finite learning problem: points, a hypothesis class and k labelled distributions."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
+from fractions import Fraction
+from functools import cached_property
+from itertools import pairwise
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from mdlverify import limits
+from mdlverify.errors import InputError
+from mdlverify.model.classifiers import Abstaining, Mixture, Output
+from mdlverify.model.disagreement import theta_max
+from mdlverify.model.exact import Array, Ratios, read_only
+from mdlverify.model.games import Equilibrium, solve_game
+from mdlverify.model.hypotheses import Hypotheses
+from mdlverify.model.law import Distribution, Law
+from mdlverify.model.marginals import Marginals
+from mdlverify.model.numbers import Number, rational
+
+
+class Corruption(NamedTuple):
+    """In rounds `first` to `last`, both included and counted from 1, labels follow `p_plus`."""
+
+    first: int
+    last: int
+    p_plus: tuple[Fraction, ...]
+
+
+@dataclass(eq=False, repr=False)
+class Instance:
+    """Build one with `Instance.of`, or read one with `mdlverify.load`. Hypotheses are row numbers."""
+
+    points: tuple[str, ...]
+    hypotheses: Hypotheses
+    groups: tuple[str, ...]  # the distributions' names
+    law: Law
+    name: str | None = None
+    features: Array | None = None
+    corruption: tuple[Corruption, ...] = ()
+    notes: tuple[str, ...] = ()  # how a table was read
+    _thetas: dict[tuple[Fraction, int], Fraction] = field(default_factory=dict, init=False)
+
+    @staticmethod
+    def of(
+        hypotheses: Mapping[str, Sequence[int] | Array] | Sequence[Sequence[int]] | Array,
+        distributions: Mapping[str, Sequence[Iterable[Number]]] | Sequence[Sequence[Iterable[Number]]],
+        *,
+        points: Sequence[str] | None = None,
+        name: str | None = None,
+        features: Sequence[Sequence[float]] | Array | None = None,
+        corruption: Iterable[tuple[int, int, Iterable[Number]]] = (),
+        notes: Iterable[str] = (),
+    ) -> Instance:
+        """Hypotheses are ±1 rows and distributions are (mass, p_plus) pairs, named by a dict or not."""
+        names, rows = _named(hypotheses, "h", "hypotheses")
+        groups, pairs = _named(distributions, "D", "distributions")
+        points = tuple(points if points is not None else (f"x{x + 1}" for x in range(len(rows[0]))))
+        limits.require_shape(len(points), len(names), len(groups))
+        if len(set(points)) < len(points):
+            raise InputError(f"points: the name {Counter(points).most_common(1)[0][0]!r} is repeated")
+        laws = tuple(
+            Distribution(
+                group,
+                _per_point(mass, points, f"distribution {group!r}: mass"),
+                _per_point(p_plus, points, f"distribution {group!r}: p_plus"),
+            )
+            for group, (mass, p_plus) in zip(groups, pairs, strict=True)
+        )
+        instance = Instance(
+            points,
+            Hypotheses.of(_signs(rows, names, points), names),
+            groups,
+            Law.of(laws),
+            name,
+            None if features is None else _features(features, points),
+            _schedule(corruption, points, len(groups)),
+            tuple(notes),
+        )
+        instance.distributions = laws  # keeps p_plus where the mass is zero, which the law forgets
+        return instance
+
+    def __repr__(self) -> str:
+        name = f" {self.name!r}" if self.name else ""
+        return f"<Instance{name}: {len(self.points)} points, {len(self.hypotheses)} hypotheses, k = {self.k}>"
+
+    @property
+    def k(self) -> int:
+        return len(self.groups)
+
+    @property
+    def marginals(self) -> Marginals:
+        return self.law.marginals
+
+    @cached_property
+    def distributions(self) -> tuple[Distribution, ...]:
+        return self.law.distributions(self.groups)
+
+    @cached_property
+    def losses(self) -> Ratios:
+        """`losses[h, i]` is L_i(h)."""
+        return self.law.losses(self.hypotheses.matrix)
+
+    @cached_property
+    def errors(self) -> Ratios:
+        """`errors[h]` is L(h) = max_i L_i(h)."""
+        return self.losses.worst()
+
+    @cached_property
+    def best(self) -> int:
+        """h*: the first hypothesis of least error."""
+        return self.errors.argmin()
+
+    @cached_property
+    def nu(self) -> Fraction:
+        return self.errors[self.best]
+
+    @cached_property
+    def optimal(self) -> frozenset[int]:
+        return self.epsilon_optimal(0)
+
+    def epsilon_optimal(self, epsilon: Number) -> frozenset[int]:
+        return frozenset(self.errors.at_most(self.nu + rational(epsilon)).nonzero()[0].tolist())
+
+    @cached_property
+    def equilibrium(self) -> Equilibrium:
+        return solve_game(self.losses)
+
+    @property
+    def nu_bar(self) -> Fraction:
+        """The least error of a mixture of hypotheses."""
+        return self.equilibrium.value
+
+    def losses_of(self, output: Output) -> list[Fraction]:
+        """L_i for each i. An abstention counts as a mistake."""
+        if isinstance(output, Mixture):
+            rows = [(weight, self.losses.take(row).fractions()) for row, weight in output.weights.items()]
+            return [sum((weight * losses[i] for weight, losses in rows), Fraction(0)) for i in range(self.k)]
+        if isinstance(output, Abstaining):
+            silent = self.marginals.masses(output.labels == 0).fractions()
+            right = self.law.bias.sums(output.labels).fractions()
+            return [(1 + mass - bias) / 2 for mass, bias in zip(silent, right, strict=True)]
+        if isinstance(output, int | np.integer):
+            return self.losses.take(output).fractions()
+        return self.law.losses(np.asarray(output)).fractions()
+
+    def error(self, output: Output) -> Fraction:
+        return self.errors[output] if isinstance(output, int) else max(self.losses_of(output))
+
+    def theta(self, radius: Number, centre: int | None = None) -> Fraction:
+        """θ_max(radius) around a hypothesis, by default h*."""
+        key = rational(radius), self.best if centre is None else centre
+        if key not in self._thetas:
+            self._thetas[key] = theta_max(self.hypotheses.matrix, self.marginals, key[1], key[0])
+        return self._thetas[key]
+
+    def imputed(self, known: Array) -> Instance:
+        """The same problem, with the label `known[x]` wherever that is not 0."""
+        return Instance(self.points, self.hypotheses, self.groups, self.law.imputed(np.asarray(known)))
+
+    def names(self, rows: Iterable[int]) -> list[str]:
+        return [self.hypotheses.names[row] for row in sorted(rows)]
+
+    @cached_property
+    def digest(self) -> bytes:
+        """Identifies the problem, whatever its names."""
+        weights = self.marginals.weights, self.law.bias
+        digest = hashlib.blake2b(self.hypotheses.matrix.tobytes(), digest_size=16)
+        digest.update(repr((len(self.points), list(weights[0].denominators), self.corruption)).encode())
+        for array in (each.numerators for each in weights):
+            digest.update(repr(array.tolist()).encode() if array.dtype == object else array.tobytes())
+        return digest.digest()
+
+
+def _named(entries: Any, prefix: str, what: str) -> tuple[tuple[str, ...], Any]:
+    if not len(entries):
+        raise InputError(f"{what}: there must be at least one")
+    if isinstance(entries, Mapping):
+        return tuple(entries), list(entries.values())
+    return tuple(f"{prefix}{number + 1}" for number in range(len(entries))), entries
+
+
+def _require_length(values: Sequence[object], points: Sequence[str], place: str) -> None:
+    if len(values) != len(points):
+        raise InputError(f"{place} has length {len(values)}, but the number of points is {len(points)}")
+
+
+def _per_point(values: Iterable[Any], points: Sequence[str], place: str) -> tuple[Fraction, ...]:
+    row = tuple(values)
+    _require_length(row, points, place)
+    if set(map(type, row)) == {Fraction}:
+        return row
+    return tuple(rational(value, f"{place}[{x}]") for x, value in enumerate(row))
+
+
+def _signs(rows: Any, names: Sequence[str], points: Sequence[str]) -> Array:
+    for name, row in zip(names, rows, strict=True):
+        _require_length(row, points, f"hypothesis {name!r}")
+    matrix = np.asarray(rows)
+    legal = matrix == 1
+    legal |= matrix == -1
+    if not legal.all():
+        h, x = np.argwhere(~legal)[0]
+        raise InputError(f"hypothesis {names[h]!r} says {matrix[h, x]} at {points[x]!r}; labels are -1 or 1")
+    return matrix.astype(np.int8, order="C")
+
+
+def _features(features: Any, points: Sequence[str]) -> Array:
+    _require_length(features, points, "features")
+    try:
+        array = np.array(features, dtype=np.float64).reshape(len(points), -1)
+    except (ValueError, OverflowError):
+        raise InputError("features: every point needs equally many numbers") from None
+    if not np.isfinite(array).all():
+        raise InputError("features: every number must be finite")
+    return read_only(array)
+
+
+def _schedule(
+    entries: Iterable[tuple[int, int, Iterable[Number]]], points: Sequence[str], k: int
+) -> tuple[Corruption, ...]:
+    schedule = []
+    for first, last, p_plus in entries:
+        place = f"corruption from {first} to {last}"
+        if k != 1:
+            raise InputError(f"{place}: a corrupted stream has one distribution, not {k}")
+        if first < 1:
+            raise InputError(f"{place}: rounds are counted from 1")
+        if last < first:
+            raise InputError(f"{place} runs backward: it ends before it starts")
+        schedule.append(Corruption(first, last, _per_point(p_plus, points, f"{place}: p_plus")))
+        if not all(0 <= p <= 1 for p in schedule[-1].p_plus):
+            raise InputError(f"{place}: p_plus must lie in [0, 1]")
+    schedule.sort()
+    for a, b in pairwise(schedule):
+        if b.first <= a.last:
+            raise InputError(
+                f"corruption from {a.first} to {a.last} overlaps that from {b.first} to {b.last}"
+            )
+    return tuple(schedule)
