@@ -9,6 +9,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 Table = NDArray[np.bool_]
+MOST_POINTS_PAIRED = 512
 
 
 class Query:
@@ -75,7 +76,7 @@ class Query:
         yield _clause(centres.values())
         for r, name in centres.items():
             ruled_out = np.where(self.table[r, self.points], minus, plus).tolist()
-            yield f"(assert (not (and {name} (or false false {' '.join(ruled_out)}))))"
+            yield _excludes(name, ruled_out)
         for r, leaf in zip(self.rows, leaves, strict=True):
             differences = np.where(self.table[r, self.points], minus, plus)
             if centre is not None:
@@ -90,6 +91,20 @@ class Query:
             yield _clause([_not(high), *leaves[~column]])
         if size:
             yield self._at_least(size, self.chosen)
+        if len(self.points) <= MOST_POINTS_PAIRED:
+            yield from self._exclusions([*minus, *plus], centre)
+
+    def _exclusions(self, names: Sequence[str], centre: int | None) -> Iterator[str]:
+        """Implied, and costly for Z3 to find: two points of a star show the centre's pattern and both flips."""
+        table = self.table[np.ix_(self.rows, self.points)]
+        agrees = np.hstack([~table, table]).astype(np.float32)  # a sum of 0s and 1s is 0 only if all are
+        flips = agrees.T @ (1 - agrees) > 0
+        excluded = ~((agrees.T @ agrees > 0) & flips & flips.T)
+        if centre is not None:
+            labels = self.table[centre, self.points]
+            excluded &= np.outer(*[np.hstack([~labels, labels])] * 2)
+        for name, others in zip(names, np.triu(excluded, 1), strict=True):
+            yield _excludes(name, (names[j] for j in np.flatnonzero(others)))
 
     def _at_most(self, bound: int, terms: Sequence[str], first_weight: int = 1) -> str:
         weights = [first_weight] + [1] * (len(terms) - 1)
@@ -108,6 +123,10 @@ def _declare(names: Iterable[str]) -> Iterator[str]:
 
 def _clause(terms: Iterable[str]) -> str:
     return f"(assert (or false false {' '.join(terms)}))"  # the standard asks for two operands
+
+
+def _excludes(name: str, others: Iterable[str]) -> str:
+    return f"(assert (=> {name} (and true true {' '.join(map(_not, others))})))"
 
 
 def _not(term: str) -> str:

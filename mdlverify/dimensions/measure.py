@@ -39,7 +39,7 @@ def star_number(matrix: ClassLike, *, centre: int | None = None, seconds: float 
 def _tighten(labels: Labels, best: Dimension, seconds: float) -> Dimension:
     try:
         if not best.exact:
-            _compile(best.quantity)
+            compile_search(best.quantity)
             deadline = time.monotonic() + seconds
             steps = _search(labels, best.quantity, best.centre if best.centred else None)
             best = next(steps)
@@ -57,7 +57,7 @@ def _search(labels: Labels, quantity: Quantity, centre: int | None) -> Iterator[
 
 
 @cache
-def _compile(quantity: Quantity) -> None:
+def compile_search(quantity: Quantity) -> None:
     """Run every kernel once, so that compiling does not use up the time limit."""
     steps = _search(np.tri(4, 3, -1, dtype=np.int8), quantity, None)
     next(steps), next(steps)
