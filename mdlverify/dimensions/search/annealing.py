@@ -1,39 +1,46 @@
-"""Local search for large stars. See `starring` for literals, the core and leaves."""
+"""A star that lets literals in and evicts those in their way. See `starring` for literals, the core and leaves."""
 
 from __future__ import annotations
 
 import numpy as np
 
-from mdlverify.dimensions.search.bits import NONE, Indices, Words, bit, helper, kernel, lowest
+from mdlverify.dimensions.search.bits import NONE, Indices, Words, bit, first, helper, kernel, lowest
 
 SIZE, BEST = range(2)  # of `state`
+LITERAL, LEAF, EVICTED = range(3)  # of `members`
+CORE, LEAVES = range(2)  # of `layers`
 
 
 class Walk:
     """A star that changes by one literal at a time, and the largest it has been."""
 
-    def __init__(self, matching: Words, everything: Words, upper: int) -> None:
-        self.state = np.zeros(2, np.int64)
-        self.members = np.empty((4, upper + 1), np.int64)
-        self.best = np.empty(upper + 1, np.int64)
-        self._arrays = matching, everything, np.empty((2, len(everything)), np.uint64)
+    def __init__(self, matching: Words, height: int, upper: int) -> None:
+        self._state = np.zeros(2, np.int64)
+        self._members = np.empty((3, upper + 1), np.int64)
+        self._best = np.empty(upper + 1, np.int64)
+        self._arrays = matching, first(height), np.empty((2, matching.shape[1]), np.uint64)
 
     def offer(self, literals: Indices, evictions: Indices) -> None:
         """Let each literal in if that evicts no more members than its entry in `evictions` allows."""
-        _offer(*self._arrays, self.members, self.best, self.state, literals, evictions)
+        _offer(*self._arrays, self._members, self._best, self._state, literals, evictions)
 
-    def replace(self, literals: Indices) -> None:
-        """Start again, from a greedy star of the literals in this order."""
-        self.state[SIZE] = 0
+    def restart(self, literals: Indices) -> None:
+        """Become the star that takes these literals greedily."""
+        self._state[SIZE] = 0
         self.offer(literals, np.zeros(len(literals), np.int64))
 
+    @property
+    def literals(self) -> Indices:
+        return self._members[LITERAL, : self._state[SIZE]]
+
+    @property
     def rows(self) -> Indices:
-        """A leaf for each member, then a centre."""
-        return self.members[LEAF, : self.state[SIZE] + 1]
+        """A leaf for each literal, then a centre."""
+        return self._members[LEAF, : self._state[SIZE] + 1]
 
-
-LITERAL, LEAF, EVICTED = range(3)  # of `members`
-CORE, LEAVES = range(2)  # of `layers`
+    @property
+    def best(self) -> Indices:
+        return self._best[: self._state[BEST]]
 
 
 @kernel

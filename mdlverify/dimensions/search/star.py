@@ -3,81 +3,92 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from dataclasses import replace
-from itertools import count
 
 import numpy as np
 
 from mdlverify.dimensions.arguments import Labels
 from mdlverify.dimensions.result import Dimension
-from mdlverify.dimensions.search import annealing, starring
-from mdlverify.dimensions.search.bits import Indices, Words, first
-from mdlverify.dimensions.search.reduction import reduce, transposed
+from mdlverify.dimensions.search.annealing import Walk
+from mdlverify.dimensions.search.bits import ONE, Words, first
+from mdlverify.dimensions.search.literals import Stars
+from mdlverify.dimensions.search.reduction import transposed
+from mdlverify.dimensions.search.starring import Starring
+from mdlverify.dimensions.search.wandering import wander
 
-FIRST_SLICE, SLICE = 400_000, 20_000_000  # word operations
-RANK_WORK = 50_000_000
+SLICE = 2_000_000  # word operations
+RANK_WORK = 20_000_000
+DESCENT_EVERY = 8  # slices of the exhaustive search
+# Points per hypothesis beyond which it pays to choose the leaves and not the points.
+WIDE_IF_CENTRED, WIDE = 2, 4
 
 
 def search(labels: Labels, centre: int | None) -> Iterator[Dimension]:
-    reduced = reduce(labels, centre or 0)
-    height, width = len(reduced.rows), len(reduced.points)
-    upper = min(width, height - 1)
-    everything = first(height)
-    matching, sizes = reduced.agreeing, reduced.sizes
-    if centre is None:
-        matching, sizes = (
-            np.concatenate((matching, matching ^ everything)),
-            np.concatenate((sizes, height - sizes)),
-        )
-    order = sizes.argsort(kind="stable")  # rare literals fail soonest; common ones succeed soonest
-    matching = matching.take(order, axis=0)
-
-    def result(literals: Indices) -> Dimension:
-        star = annealing.Walk(matching, everything, upper)
-        star.replace(literals)
-        return described(star)
-
-    def described(star: annealing.Walk) -> Dimension:
-        *leaves, middle = reduced.rows[star.rows()].tolist()
-        points = reduced.points.take(
-            order[star.members[annealing.LITERAL, : len(leaves)]], mode="wrap"
-        ).tolist()
-        middle = middle if centre is None else centre
-        return Dimension("star", upper, tuple(points), tuple(leaves), middle, centre is not None)
-
-    walk = annealing.Walk(matching, everything, upper)
-    walk.replace(np.arange(len(order) - 1, -1, -1))
-    best = described(walk)
-    yield best
-
-    rows = transposed(matching, height)
-    exhaustive = starring.Starring(matching, rows, everything, upper)
-    work = FIRST_SLICE
-    for turn in count():
-        exhaustive.state[starring.BEST] = best.lower
-        finished = exhaustive.advance(work)
-        if exhaustive.state[starring.BEST] > best.lower:
-            best = result(exhaustive.best[: exhaustive.state[starring.BEST]])
-        yield replace(best, upper=best.lower) if finished else best
-        if turn == 0:
-            random = np.random.default_rng(0)
-            if width * reduced.agreeing.size <= RANK_WORK:
-                upper = _rank(reduced.agreeing ^ everything)
-                best = replace(best, upper=upper)
-                yield best
-        _wander(walk, rows, len(order), random, turn, work // 4 // (20 + best.lower + 4 * len(everything)))
-        if walk.state[annealing.BEST] > best.lower:
-            best = result(walk.best[: walk.state[annealing.BEST]])
-        yield best
-        work = min(2 * work, SLICE)
+    stars = Stars(labels, centre)
+    yield stars.best
+    wandering, descending = wander(stars), _descend(stars)
+    for turn, _ in enumerate(_exhaust(stars, floor=0)):
+        if turn % DESCENT_EVERY == 0:
+            next(descending, None)
+        yield stars.best
+        next(wandering)
+        yield stars.best
+    yield stars.best
 
 
-def _wander(walk, rows, literals, random, turn, trials):
-    trials += 1
-    if turn % 8 == 7:
-        walk.replace(random.permutation(literals))
-    heat = 0.3 ** (1 + turn % 4)
-    walk.offer(random.integers(literals, size=trials), 1 + (random.random(trials) < heat))
+def _exhaust(stars: Stars, floor: int) -> Iterator[None]:
+    """Go through every star larger than both `floor` and the best, yielding between slices."""
+    wide = stars.width > stars.height * (WIDE if stars.centre is None else WIDE_IF_CENTRED)
+    yield from (_by_leaves if wide else _by_points)(stars, floor)
+    stars.bound(max(floor, stars.best.lower))
+
+
+def _descend(stars: Stars) -> Iterator[None]:
+    """Lower the upper bound for a search that may be cut short: sizes far too large are cheap to refute."""
+    if stars.width * stars.upper * (20 + stars.matching.shape[1]) <= RANK_WORK:
+        stars.bound(_rank(stars.reduced.agreeing ^ first(stars.height)))
+    while (gap := stars.best.upper - stars.best.lower) > 2:
+        yield
+        yield from _exhaust(stars, floor=stars.best.upper - max(1, gap // 4))
+
+
+def _by_points(stars: Stars, floor: int) -> Iterator[None]:
+    order = stars.rarest_first  # chains come out longer in this order
+    exhaustive = Starring(stars.matching.take(order, axis=0), stars.height, stars.upper)
+    while True:
+        star, finished, _ = exhaustive.advance(max(floor, stars.best.lower), SLICE)
+        if star is not None:
+            stars.record(order[star])
+        if finished:
+            return
+        yield
+
+
+def _by_leaves(stars: Stars, floor: int) -> Iterator[None]:
+    """As `_by_points`, one centre at a time, with hypotheses and points exchanged.
+
+    A star is an identity submatrix of the differences from its centre, and so is its transpose. The transposed
+    class needs a centre too: an added point on which no row differs.
+    """
+    points = stars.width + 1
+    agreeing = transposed(np.vstack([stars.reduced.agreeing, first(stars.height)]), stars.height).T.copy()
+    sizes = np.bitwise_count(agreeing).sum(axis=1)
+    work = SLICE
+    for centre in range(stars.height) if stars.centre is None else [int(sizes.argmax())]:
+        matching = agreeing ^ agreeing[centre] ^ first(points)
+        matching = matching[np.bitwise_count(matching).sum(axis=1).argsort(kind="stable")]
+        exhaustive, finished = Starring(matching, points, stars.upper), False
+        work -= SLICE // 100 + 4 * matching.size
+        while not finished:
+            if work <= 0:
+                work = SLICE
+                yield
+            star, finished, work = exhaustive.advance(max(floor, stars.best.lower), work)
+            if star is not None:
+                walk = Walk(matching, points, stars.upper)
+                walk.restart(star)
+                found = walk.rows[:-1]
+                usual = agreeing[centre, found >> 6] >> (found & 63).astype(np.uint64) & ONE
+                stars.record(np.where(usual, found, found + stars.width))
 
 
 def _rank(differing: Words) -> int:
