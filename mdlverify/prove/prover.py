@@ -1,0 +1,127 @@
+"""Deciding a statement."""
+
+from __future__ import annotations
+
+import time
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import TYPE_CHECKING, Literal
+
+from mdlverify.errors import InputError
+from mdlverify.model import Instance, Number, rational
+from mdlverify.prove.encoding import Encoding, applied
+from mdlverify.prove.statement import Statement
+from mdlverify.prove.terms import Formula, Term
+from mdlverify.prove.valuation import Valuation
+from mdlverify.report.text import counted
+
+if TYPE_CHECKING:
+    from mdlverify.prove.solver import Solver
+
+Status = Literal["proved", "refuted", "contradictory", "unknown"]
+
+_LONGEST = Fraction(10**7)  # seconds; more is as good as no limit
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Result:
+    """True only if proved, so `assert prove(...)` is a test."""
+
+    status: Status
+    statement: Statement
+    witness: Valuation | None = None  # refuted: the counterexample, with its parameters, regions and laws
+    conflict: tuple[Formula, ...] = ()  # contradictory: premises that cannot hold together
+    reason: str = ""  # unknown: why
+
+    def __bool__(self) -> bool:
+        return self.status == "proved"
+
+    @property
+    def counterexample(self) -> Instance | None:
+        """None unless refuted, and also for a statement on parameters alone."""
+        return self.witness.instance if self.witness else None
+
+    def __repr__(self) -> str:
+        statement = self.statement
+        if self.status == "proved":
+            scope = f"for k = {statement.k} and all distributions" if statement.k else "for all real values"
+            return f"proved {scope}: {statement.conclusion}"
+        if self.status == "unknown":
+            return f"unknown: {self.reason}"
+        if self.witness is None:
+            premises = [f"  {premise}" for premise in self.conflict] or ["  a corruption level is at least 0"]
+            return "\n".join(
+                ["contradictory: nothing is proved, because these premises cannot all hold", *premises]
+            )
+        size = f" on {counted(len(self.counterexample.points), 'point')}" if self.counterexample else ""
+        return "\n".join(
+            [f"refuted{size}: {_failure(statement.conclusion, self.witness)}", repr(self.witness)]
+        )
+
+
+def prove(
+    conclusion: Formula | Statement, *, given: Formula | Iterable[Formula] = (), seconds: Number = 10
+) -> Result:
+    """Decide whether the premises imply the conclusion on every domain and for all distributions."""
+    from mdlverify.prove.solver import Solver, Undecided
+
+    if (limit := rational(seconds, "seconds")) <= 0:
+        raise InputError(f"seconds must be positive, not {seconds}")
+    deadline = time.monotonic() + float(min(limit, _LONGEST))
+    if isinstance(conclusion, Statement):
+        statement = conclusion.assuming(given)
+    else:
+        statement = Statement(conclusion, given=given)
+    encoding = Encoding(statement)
+    solver = Solver(encoding.definitions, linear=encoding.linear, deadline=deadline)
+    try:
+        if not solver.satisfiable(applied("and", encoding.premises)):
+            return Result("contradictory", statement, conflict=_conflict(encoding, solver))
+        if not solver.satisfiable(encoding.denial):
+            return Result("proved", statement)
+    except Undecided as undecided:
+        return Result("unknown", statement, reason=str(undecided))
+    return _refutation(encoding, solver)
+
+
+def _refutation(encoding: Encoding, solver: Solver) -> Result:
+    from mdlverify.prove.shrinking import small_counterexample
+
+    statement = encoding.statement
+    objection = ""
+    try:
+        witness = small_counterexample(encoding, solver)
+        if witness.refutes(statement):
+            return Result("refuted", statement, witness)
+    except InputError as error:
+        objection = f" ({error})"
+    cause = "please report this" if encoding.linear else "it may need irrational numbers"
+    reason = f"Z3 found a counterexample that the exact model does not confirm{objection}; {cause}"
+    return Result("unknown", statement, reason=reason)
+
+
+def _conflict(encoding: Encoding, solver: Solver) -> tuple[Formula, ...]:
+    """Premises that contradict each other; none is spare, if time allowed."""
+    from mdlverify.prove.solver import Undecided
+
+    needed = list(range(len(encoding.premises)))
+    with suppress(Undecided):
+        for spare in tuple(needed):
+            if solver.satisfiable(applied("and", [encoding.premises[n] for n in needed if n != spare])):
+                solver.retract()
+            else:
+                needed.remove(spare)
+    return tuple(encoding.statement.premises[n] for n in needed)
+
+
+def _failure(formula: Formula, witness: Valuation) -> str:
+    """The part of a false conclusion that fails, with the two sides of a comparison."""
+    parts = [part for part in formula.operands if isinstance(part, Formula)]
+    if formula.operation == "and":
+        return _failure(next(part for part in parts if not witness.holds(part)), witness)
+    sides = [str(witness.value(side)) for side in formula.operands if isinstance(side, Term)]
+    return f"{formula} fails" + (
+        f", with {sides[0]} on the left and {sides[1]} on the right" if sides else ""
+    )

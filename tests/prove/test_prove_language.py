@@ -1,0 +1,131 @@
+"""Writing statements: numbers, mistakes, limits and the SMT-LIB export."""
+
+import math
+from decimal import Decimal
+from fractions import Fraction
+
+import numpy as np
+import pytest
+import z3
+
+from mdlverify import InputError
+from mdlverify.prove import (
+    Classifier,
+    Distributions,
+    Statement,
+    classifiers,
+    maximum,
+    minimum,
+    parameter,
+    parameters,
+    prove,
+    region,
+)
+from mdlverify.prove.library import STEPS
+
+D = Distributions(2)
+g, h = classifiers("g", "h")
+x, y = parameters("x", "y")
+
+
+@pytest.mark.parametrize("tenth", [0.1, "0.1", "1/10", Fraction(1, 10), Decimal("0.1"), np.float64(0.1)])
+def test_numbers_are_read_exactly_on_either_side(tenth):
+    assert prove(10 * (tenth * x) == x)
+    assert prove(10 * x >= 1, given=tenth <= x)
+    assert prove(x / tenth == 10 * x)
+
+
+def test_the_text_keeps_its_brackets():
+    assert str(2 * (x - (y - 1)) / 3 <= -((x + y) ** 2)) == "2·(x - (y - 1))/3 ≤ -(x + y)^2"
+    assert str(((x > 0) | (y > 0)) & (D[1].error(h) < 0.5)) == "(x > 0 or y > 0) and L_2(h) < 1/2"
+
+
+def test_maxima_and_sums_run_over_the_distributions():
+    assert prove(maximum(d.error(h) for d in D) == D.error(h))
+    assert prove(minimum(d.error(h) for d in D) <= sum(d.error(h) for d in D) / len(D))
+
+
+def test_long_sums_and_shared_terms_stay_cheap():
+    assert prove(sum([x] * 500) == 500 * x)
+    doubled = x
+    for _ in range(40):
+        doubled = maximum(doubled, doubled)
+    assert prove(doubled == x)
+
+
+def nested(depth):
+    return abs(nested(depth - 1)) if depth else x
+
+
+MISTAKES = [
+    (lambda: bool(x <= 1), "no truth value"),
+    (lambda: 0 <= x <= 1, r"Write \(a <= b\) & \(b <= c\)"),
+    (lambda: max(x, y), "maximum"),
+    (lambda: (x > 0) and (y > 0), "for `and`"),
+    (lambda: x <= 1 & y <= 2, "bracket each comparison"),
+    (lambda: x / y, "multiply both sides by `y`"),
+    (lambda: x / 0, "divides by zero"),
+    (lambda: x**0.5, "for a root"),
+    (lambda: math.sqrt(x), "math module"),
+    (lambda: x + math.inf, "not a number"),
+    (lambda: x + (y <= 1), "which is a formula"),
+    (lambda: x + [1], "must be a number or a term"),  # noqa: RUF005
+    (lambda: h <= 0.1, r"D.error\(h\)"),
+    (lambda: region("R") <= 0.1, r"D.mass\(region\)"),
+    (lambda: D.error("h"), "must be a classifier"),
+    (lambda: D.mass(h), "must be a region"),
+    (lambda: D[2], r"D\[0\] to D\[1\]"),
+    (lambda: D.corrupted(1.5), "between 0 and 1"),
+    (lambda: Distributions(0), "positive integer"),
+    (lambda: Classifier(""), "non-empty string"),
+    (lambda: maximum([]), "at least one"),
+    (lambda: prove(x), "the conclusion must be a formula"),
+    (lambda: prove(x > 0, given=[x > 1, 1 < 2]), "premise 2 must be a formula"),
+    (lambda: prove(x > 0, given=h == g), "which is a region"),
+    (lambda: prove(x > 0, seconds=0), "seconds must be positive"),
+    (lambda: prove(D.error(h) <= Distributions(3).error(h)), "mixes k = 2 with k = 3"),
+    (lambda: prove(D.corrupted(0).error(h) <= D.corrupted(1).error(h)), "2 laws are called 'corrupted'"),
+    (lambda: prove(sum(map(D.error, classifiers(*"abcdefghijkl"))) >= 0), "8,192 cells .* limit of 4,096"),
+    (lambda: prove(sum(D.error(Classifier(f"h{n}")) for n in range(99)) >= 0), "99 classifiers and regions"),
+    (lambda: Distributions(10**9), "past the limit"),
+    (lambda: (x**4) ** 5, "20 factors is past the limit of 16"),
+    (lambda: nested(60), "nested operations is past the limit of 100"),
+]
+
+
+@pytest.mark.parametrize(("mistake", "message"), MISTAKES, ids=[message for _, message in MISTAKES])
+def test_a_mistake_is_named(mistake, message):
+    with pytest.raises(InputError, match=message):
+        mistake()
+
+
+def answer(script):
+    """Z3's own command interpreter, which prints any error that it meets."""
+    context = z3.Context()
+    return z3.Z3_eval_smtlib2_string(context.ref(), script).strip()
+
+
+@pytest.mark.parametrize("step", STEPS.values(), ids=STEPS)
+def test_the_exported_query_gives_the_same_answer(step):
+    k = min(3, step.ks[-1])
+    assert answer(step.statement(k).smtlib()) == "unsat"
+    assert answer(step.twin(k).smtlib()) == "sat"
+
+
+@pytest.mark.parametrize(
+    "name", ["a\n(assert false)", "a\r(assert false)", "|) (", '"; \\', "m0_1_0", "ε*", "\0\x1b[2J", "\ud800"]
+)
+def test_names_stay_text(name):
+    def statement(name):
+        member, bound, law = Classifier(name), parameter(name), D.corrupted(0.5, name=name)
+        return Statement(maximum(law.error(member), D.mass(region(name))) <= bound, given=bound > 0)
+
+    def commands(script):
+        return [line.partition(";")[0] for line in script.splitlines()]
+
+    script = statement(name).smtlib()
+    assert commands(script) == commands(statement("plain").smtlib())
+    assert answer(script) == "sat"
+    result = prove(statement(name))
+    assert result.counterexample.hypotheses.names == (name,)
+    assert all(line.isprintable() for line in str(result).split("\n"))

@@ -1,0 +1,154 @@
+"""The four answers, and what comes with each."""
+
+from fractions import Fraction
+
+import pytest
+
+import mdlverify
+from mdlverify import InputError
+from mdlverify.model import Instance
+from mdlverify.prove import (
+    Distributions,
+    Statement,
+    Valuation,
+    all_of,
+    any_of,
+    classifiers,
+    parameter,
+    parameters,
+    prove,
+    region,
+)
+from mdlverify.prove.encoding import Encoding
+from mdlverify.prove.library import STEPS
+
+D = Distributions(2)
+g, h = classifiers("g", "h")
+x, y = parameters("x", "y")
+
+
+def test_only_a_proof_is_true():
+    assert prove(D.error(h) <= 1)
+    assert not prove(D.error(h) < 1)
+    assert not prove(x > 0, given=x < x)
+
+
+def test_the_printed_return_step_fails_on_one_point(tmp_path):
+    result = prove(STEPS["algorithm1-output"].twin(3))
+    mdlverify.save(result.counterexample, tmp_path / "found.json")
+    instance = mdlverify.load(tmp_path / "found.json")
+    assert (len(instance.points), instance.k, instance.nu) == (1, 3, 0)
+    assert instance.error(instance.hypotheses.names.index("h")) == 1
+    assert result.witness.parameters == {"ε_n": Fraction(1, 2), "ε": Fraction(1, 2)}
+    assert "ε = 1/2" in instance.name
+    assert "with 1 on the left and 1/2 on the right" in str(result)
+
+
+@pytest.mark.parametrize("step", STEPS.values(), ids=STEPS)
+def test_the_twins_counterexamples_are_small(step):
+    witness = prove(step.twin(step.ks[-1])).witness
+    assert all(value.denominator <= 200 for value in witness.parameters.values())
+    if witness.instance:
+        assert len(witness.instance.points) <= 3
+        for law in witness.instance.distributions:
+            assert all(value.denominator <= 1000 for value in law.mass + law.p_plus)
+
+
+def test_a_statement_gives_the_same_counterexample_each_time():
+    twin = STEPS["algorithm2-chain"].twin
+    assert str(prove(twin(4))) == str(prove(twin(4)))
+
+
+def test_each_distribution_has_its_own_labels():
+    same_marginal = [d.mass(h.positive) == 1 for d in D]
+    instance = prove(D[0].error(h) == D[1].error(h), given=same_marginal).counterexample
+    first, second = instance.distributions
+    assert first.mass == second.mass == (1,) and first.p_plus != second.p_plus
+
+
+def test_an_answer_is_for_the_stated_k():
+    def worst_gap_is_a_gap_of_worsts(d):
+        return prove(d[0].error(h) - d[0].error(g) <= d.error(h) - d.error(g)).status
+
+    assert worst_gap_is_a_gap_of_worsts(Distributions(1)) == "proved"
+    assert worst_gap_is_a_gap_of_worsts(D) == "refuted"
+
+
+def test_contradictory_premises_are_named_and_prove_nothing():
+    premises = [x > 0, D.error(h) < 0.1, y > 0, D.error(g) < 0.1, D.rho(g, h) > 0.2]
+    result = prove(x > 0, given=premises)
+    assert result.status == "contradictory"
+    assert list(result.conflict) == [premises[1], premises[3], premises[4]]
+    assert "ρ(g, h) > 1/5" in str(result)
+
+
+def test_an_impossible_corruption_level_is_a_contradiction():
+    assert prove(D.corrupted(-abs(x) - 1).error(h) <= 0).status == "contradictory"
+
+
+def test_a_surrogate_may_move_mass_and_a_corruption_may_not():
+    kept = region("R")
+    surrogate = D.surrogate(same_on=kept)
+    assert prove(D.corrupted(1).rho(g, h) == D.rho(g, h))
+    assert prove(surrogate.mass(kept & (g != h)) == D.mass(kept & (g != h)))
+    assert prove(surrogate.rho(g, h) == D.rho(g, h)).status == "refuted"
+
+
+def test_a_premise_on_regions_binds_the_surrogate_too():
+    assert prove(D.surrogate(same_on=region("R")).rho(g, h) == 0, given=g.agrees_with(h))
+
+
+def test_regions_alone_give_an_instance():
+    a, b = region("A"), region("B")
+    assert prove(~(a | b) == ~a & ~b)
+    witness = prove(a <= b).witness
+    assert witness.regions == {"A": ["x1"], "B": []}
+    assert witness.instance.points == ("x1",)
+
+
+def test_more_premises_can_be_added_to_a_statement():
+    twin = STEPS["algorithm1-keeps-best"].twin(2)
+    assert prove(twin, given=D.error(*classifiers("h*")) == 0)
+
+
+def test_the_time_limit_gives_unknown():
+    """Twelve pigeons in eleven holes."""
+    pigeons = parameters(*"abcdefghijkl")
+    housed = [any_of(pigeon == hole for hole in range(11)) for pigeon in pigeons]
+    shared = any_of(a == b for n, a in enumerate(pigeons) for b in pigeons[:n])
+    result = prove(shared, given=housed, seconds=0.2)
+    assert (result.status, result.reason) == ("unknown", "the time limit was reached")
+
+
+def test_a_root_gets_a_rational_value_if_it_can():
+    witness = prove(y >= x, given=[y >= 0, y**2 == x, x >= 2]).witness
+    assert witness.parameters["y"] ** 2 == witness.parameters["x"]
+
+
+def test_an_irrational_counterexample_is_not_returned():
+    result = prove(x**2 != 2)
+    assert result.status == "unknown" and "irrational" in result.reason
+
+
+def test_a_fault_in_the_encoding_is_caught_by_the_recheck(monkeypatch):
+    monkeypatch.setattr(Encoding, "_measure", lambda self, node: "2.0")
+    result = prove(D.error(h) <= 1)
+    assert result.status == "unknown" and "exact model does not confirm" in result.reason
+
+
+def test_a_valuation_checks_its_laws_and_names():
+    clean, flipped = (Instance.of({"h": [1]}, [([1], [p])] * 2) for p in (1, "1/2"))
+    valuation = Valuation(clean, laws={"corrupted": flipped}, regions={"R": ["x9"]})
+    assert valuation.value(D.corrupted(0.5).error(h)) == Fraction(1, 2)
+    for term, message in [
+        (D.corrupted(0.4).error(h), "too far from `D` at the point 'x1'"),
+        (D.surrogate(same_on=h.positive, name="corrupted").error(h), "too far"),
+        (D.error(g), "no classifier called `g`"),
+        (D.mass(region("R")), "'x9' is not a point"),
+        (Distributions(3).error(h), "k = 3"),
+        (parameter("z"), "no parameter called `z`"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            valuation.value(term)
+    assert not valuation.refutes(Statement(D.error(h) > 0, given=all_of(D.error(h) == 1)))
+    assert valuation.refutes(Statement(D.error(h) > 0))
