@@ -95,7 +95,7 @@ class Query:
             yield from self._exclusions([*minus, *plus], centre)
 
     def _exclusions(self, names: Sequence[str], centre: int | None) -> Iterator[str]:
-        """Implied, and costly for Z3 to find: two points of a star show the centre's pattern and both flips."""
+        """Implied, but slow to derive: two points of a star show the centre's pattern and both flips."""
         table = self.table[np.ix_(self.rows, self.points)]
         agrees = np.hstack([~table, table]).astype(np.float32)  # a sum of 0s and 1s is 0 only if all are
         flips = agrees.T @ (1 - agrees) > 0
@@ -104,7 +104,7 @@ class Query:
             labels = self.table[centre, self.points]
             excluded &= np.outer(*[np.hstack([~labels, labels])] * 2)
         for name, others in zip(names, np.triu(excluded, 1), strict=True):
-            yield _excludes(name, (names[j] for j in np.flatnonzero(others)))
+            yield _excludes(name, (names[j] for j in np.flatnonzero(others).tolist()))
 
     def _at_most(self, bound: int, terms: Sequence[str], first_weight: int = 1) -> str:
         weights = [first_weight] + [1] * (len(terms) - 1)

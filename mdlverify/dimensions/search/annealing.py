@@ -1,4 +1,4 @@
-"""A star that lets literals in and evicts those in their way. See `starring` for literals, the core and leaves."""
+"""A star that lets literals in and evicts those in their way. See `starring` for the terms."""
 
 from __future__ import annotations
 

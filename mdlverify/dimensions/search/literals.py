@@ -20,6 +20,9 @@ class Stars:
     Otherwise there is also literal `width` + p, for the other label.
     """
 
+    best: Dimension
+    best_literals: Indices
+
     def __init__(self, labels: Labels, centre: int | None) -> None:
         self.centre = centre
         self.reduced = reduce(labels, centre or 0)

@@ -66,8 +66,8 @@ def _by_points(stars: Stars, floor: int) -> Iterator[None]:
 def _by_leaves(stars: Stars, floor: int) -> Iterator[None]:
     """As `_by_points`, one centre at a time, with hypotheses and points exchanged.
 
-    A star is an identity submatrix of the differences from its centre, and so is its transpose. The transposed
-    class needs a centre too: an added point on which no row differs.
+    A star is an identity submatrix of the differences from its centre, and so is its transpose.
+    The transposed class needs a centre too: an added point on which no row differs.
     """
     points = stars.width + 1
     agreeing = transposed(np.vstack([stars.reduced.agreeing, first(stars.height)]), stars.height).T.copy()

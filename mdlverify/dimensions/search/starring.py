@@ -38,7 +38,7 @@ class Progress(NamedTuple):
 
 
 class Starring:
-    """A search that can be advanced a slice at a time. `matching[l]` is the set of rows that match literal l."""
+    """A search that can be advanced a slice at a time. `matching[l]` holds the rows that match literal l."""
 
     def __init__(self, matching: Words, height: int, upper: int) -> None:
         self._state = np.zeros(3, np.int64)
