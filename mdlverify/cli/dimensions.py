@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import time
 from collections.abc import Sequence
+from dataclasses import replace
 from enum import StrEnum
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any
@@ -11,7 +12,7 @@ from typing import TYPE_CHECKING, Annotated, Any
 import typer
 
 from mdlverify.cli.options import GroupColumns, Json, LabelColumn
-from mdlverify.cli.output import REFUTED, note, print_json, progress_bar, say
+from mdlverify.cli.output import BAD_INPUT, REFUTED, note, print_json, progress_bar, say
 from mdlverify.errors import InputError
 from mdlverify.report.text import counted
 
@@ -58,7 +59,6 @@ def command(
     """Compute the VC dimension and the star number, each with a witness."""
     from mdlverify import dimensions
     from mdlverify.dimensions.arguments import as_labels, as_seconds
-    from mdlverify.formats.files import write_atomically
     from mdlverify.formats.matrix import load_class
 
     as_seconds(seconds)
@@ -78,15 +78,26 @@ def command(
         raise typer.Exit(REFUTED) from None
 
     facts = {r.quantity: _facts(r, r.quantity in confirmed, points, hypotheses) for r in results}
-    if smtlib is not None:
-        for result in results:
-            write_atomically(smtlib / f"{result.quantity}.smt2", dimensions.smtlib(labels, result))
     if as_json:
         print_json({"shape": labels.shape} | {str(quantity): fact for quantity, fact in facts.items()})
     else:
         say(f"{counted(len(hypotheses), 'hypothesis', 'hypotheses')} on {counted(len(points), 'point')}")
         for quantity, fact in facts.items():
             say(_paragraph(TITLES[quantity], fact))
+    if smtlib is not None:
+        _export(labels, results, smtlib)
+
+
+def _export(labels: Labels, results: Sequence[Dimension], folder: Path) -> None:
+    from mdlverify.dimensions import smtlib
+    from mdlverify.formats.files import write_atomically
+
+    try:
+        for result in results:
+            write_atomically(folder / f"{result.quantity}.smt2", smtlib(labels, result))
+    except InputError as error:  # the results are printed already, and --json allows one object only
+        note(f"error: --smtlib: {error}")
+        raise typer.Exit(BAD_INPUT) from None
 
 
 def _row(centre: str | None, hypotheses: Names) -> int | None:
@@ -126,7 +137,9 @@ def _measure(
             update("Searching for a star", 0.4)
             share = 0.75 if z3 and results and results[0].exact else 1
             results.append(star_number(labels, centre=centre, seconds=allowance(share)))
-        exact = [result for result in results if result.exact and z3]
+        if results[0].interrupted:
+            results = [replace(result, interrupted=not result.exact) for result in results]
+        exact = [result for result in results if result.exact and z3 and allowance(1) > 0]
         try:
             for done, result in enumerate(exact):
                 update(f"{TITLES[result.quantity]} {result.lower}: asking Z3", 0.7 + 0.15 * done)

@@ -2,14 +2,19 @@
 
 from __future__ import annotations
 
+import io
 import time
 from collections.abc import Iterator
+from itertools import chain
 from typing import Literal
 
+from mdlverify import limits
 from mdlverify.dimensions.arguments import ClassLike, as_labels, as_row, as_seconds
 from mdlverify.dimensions.encoding import Query
 from mdlverify.dimensions.result import Dimension, Disagreement, Quantity
 from mdlverify.dimensions.witness import check_witness
+
+LARGEST_EXPORT = 200_000_000  # characters
 
 
 def confirm(
@@ -37,7 +42,11 @@ def smtlib(matrix: ClassLike, result: Dimension) -> str:
     query = Query(as_labels(matrix), portable=True)
     commands = _commands(query, result.quantity, result.upper + 1, _fixed_centre(result))
     title = f"; unsat means {result.quantity} <= {result.upper}. In a model, x<j> marks column j, from 0."
-    return "\n".join([title, "(set-logic QF_LIA)", *commands, "(check-sat)", ""])
+    text = io.StringIO()
+    for line in chain([title, "(set-logic QF_LIA)"], commands, ["(check-sat)"]):
+        text.write(line + "\n")
+        limits.require_at_most(text.tell(), LARGEST_EXPORT, "characters of SMT-LIB")
+    return text.getvalue()
 
 
 def z3_vc_dimension(matrix: ClassLike, *, seconds: float | None = None) -> int | None:

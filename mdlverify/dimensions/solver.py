@@ -7,7 +7,7 @@ from collections.abc import Iterable, Sequence
 
 import z3
 
-LARGEST_QUERY = 40_000_000  # characters; Z3 needs about a gigabyte for this much
+LARGEST_QUERY = 16_000_000  # characters; Z3 takes some 40 bytes of memory for each
 _BATCH = 200_000  # characters read between looks at the clock
 _LONGEST_TIMEOUT = 2**32 - 1  # milliseconds; Z3 reads it as "none"
 

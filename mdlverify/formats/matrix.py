@@ -24,7 +24,8 @@ if TYPE_CHECKING:
     from mdlverify.model import Instance
 
 _SEPARATORS = ";\t|,"  # the comma is last because it is also a decimal mark
-_TABLE_HEADER = re.compile(r'(?:^(?!#)|[,;\t|])[ "]*label[ "]*(?:[,;\t|]|$)', re.IGNORECASE)
+_TABLE_HEADER = re.compile(r'(?:^|[,;\t|])[ "]*label[ "]*(?:[,;\t|]|$)', re.IGNORECASE)
+_COMMENT = re.compile(r"#+(\s|$)")  # the space keeps a row that starts with #N/A from passing as one
 _DIGITS = bytes.maketrans(b"01", b"\0\1")
 _MINUS_ONE = 255  # as a byte
 
@@ -47,7 +48,7 @@ def load_class(
 
 
 def _is_table_header(line: str) -> bool:
-    return "label" in line.lower() and not line.startswith("# ") and bool(_TABLE_HEADER.search(line))
+    return "label" in line.lower() and not _COMMENT.match(line) and bool(_TABLE_HEADER.search(line))
 
 
 def _read_array(path: Path) -> Labels:
@@ -64,7 +65,7 @@ def _read_lines(lines: Sequence[str]) -> Labels:
     negatives: dict[int, int] = {}  # each way of writing the negative label, and the first line to use it
     for number, line in enumerate(lines, 1):
         text = line.strip().rstrip(_SEPARATORS + " ")
-        if not text or text.startswith("#"):
+        if not text or _COMMENT.match(text):
             continue
         try:
             row = _row(text)
@@ -102,7 +103,7 @@ def _row(text: str) -> bytes:
         entry = entries[place].strip()
         raise InputError(
             f"entry {place + 1} is {repr(entry[:40]) if entry else 'empty'}, not 0/1 or ±1. A matrix has no "
-            "names, and its comments start with #; a predictions table needs a 'label' column or --label"
+            "names, and its comments start with '# '; a predictions table needs a 'label' column or --label"
         )
     return bytes(codes)  # type: ignore[arg-type]
 

@@ -64,6 +64,12 @@ def test_ctrl_c_during_z3_keeps_the_values(monkeypatch):
     assert (vc["lower"], vc["upper"], vc["z3"]) == (3, 3, "unconfirmed")
 
 
+def test_a_failed_export_still_prints_the_results():
+    done = invoke(KARATE, "--no-z3", "--json", "--smtlib", KARATE)
+    assert (done.exit_code, json.loads(done.stdout)["vc"]["lower"]) == (2, 3)
+    assert "--smtlib" in done.stderr
+
+
 def test_a_disagreement_is_loud(monkeypatch):
     wrong = replace(dimensions.vc_dimension([[0]]), upper=0)
     monkeypatch.setattr(dimensions, "vc_dimension", lambda *arguments, **options: wrong)

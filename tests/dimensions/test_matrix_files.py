@@ -41,6 +41,7 @@ def test_spellings_of_one_matrix(tmp_path, text):
         ("011\n1x1\n", "line 2: entry 2 is 'x'"),
         ("0 1\n1 2\n", "line 2: entry 2 is '2'"),
         ("0 1\n0.5 1\n", "line 2: entry 1 is '0.5'"),
+        ("0,1\n#N/A,1\n", "line 2: entry 1 is '#N/A'"),
         ("0,,1\n", "line 1: entry 2 is empty"),
         ("a,b\n0,1\n", "line 1: .* 'label' column"),
         ("0 1\n-1 1\n", r"line 2: 0 \(line 1\) and -1 \(line 2\)"),

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable
-from typing import Any, TypeAlias, TypeVar, cast
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 from numba import njit, types
@@ -11,9 +11,10 @@ from numba.core import cgutils
 from numba.extending import intrinsic
 from numpy.typing import NDArray
 
+from mdlverify.compiled import Function, compiled
+
 Words: TypeAlias = NDArray[np.uint64]
 Indices: TypeAlias = NDArray[np.int64]
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 # Mixing a word with a plain integer would make numba compute in floating point.
 NONE, ONE, ALL = np.uint64(0), np.uint64(1), ~np.uint64(0)
@@ -21,11 +22,7 @@ NONE, ONE, ALL = np.uint64(0), np.uint64(1), ~np.uint64(0)
 
 def kernel(function: Function) -> Function:
     """Compile on first use. Kernels allocate nothing, so they go without reference counts."""
-    options = {"nogil": True, "_nrt": False, "no_cfunc_wrapper": True}
-    try:
-        return cast(Function, njit(cache=True, **options)(function))
-    except RuntimeError:  # nowhere to write a cache: compile in every process
-        return cast(Function, njit(**options)(function))
+    return compiled(function, nogil=True, _nrt=False, no_cfunc_wrapper=True)
 
 
 def helper(function: Function) -> Function:
