@@ -6,7 +6,7 @@ from fractions import Fraction
 from random import Random
 
 import pytest
-from hypothesis import given
+from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 
 from mdlverify.model import Instance
@@ -146,6 +146,7 @@ def test_random_statements_that_are_proved_hold_on_random_instances():
     assert outcomes["proved"] >= 15 and outcomes["contradictory"] >= 3 and outcomes["premises met"] >= 150
 
 
+@settings(phases=[Phase.generate])  # a smaller seed is no simpler
 @given(seeds)
 def test_what_is_true_of_some_instance_is_never_disproved(seed):
     """A wrong proof means that the encoding misses an instance. So describe one closely, and ask for it."""
