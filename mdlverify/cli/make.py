@@ -1,0 +1,100 @@
+"""`mdlverify make`: write a named instance or family."""
+
+from __future__ import annotations
+
+import sys
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from mdlverify.cli.options import Epsilon, GroupColumns, Json, LabelColumn
+from mdlverify.cli.output import print_json, say
+from mdlverify.errors import InputError
+from mdlverify.report.text import counted, table
+
+
+def _number(description: str) -> Any:
+    return typer.Option(metavar="NUMBER", help=description)
+
+
+def command(
+    name: Annotated[
+        str | None, typer.Argument(help="Leave it out to list the names and their options.")
+    ] = None,
+    k: Annotated[str | None, _number("The number of distributions.")] = None,
+    nu: Annotated[str | None, _number("The noise level ν.")] = None,
+    epsilon: Epsilon = None,
+    theta: Annotated[str | None, _number("theorem5: points per distribution, ϑ.")] = None,
+    gap: Annotated[str | None, _number("example1: how far each case is from ν.  [default: 2ε]")] = None,
+    rounds: Annotated[str | None, _number("proposition-c1: the corrupted rounds.")] = None,
+    hypotheses: Annotated[
+        Path | None,
+        typer.Option("--class", metavar="FILE", help="theorem5: your class, as a matrix, instance or table."),
+    ] = None,
+    with_centre: Annotated[
+        bool, typer.Option("--with-centre", help="theorem5: add the member that the star's centre labels.")
+    ] = False,
+    member: Annotated[
+        str | None, typer.Option(metavar="NAME", help="Write this one member of a family, as an instance.")
+    ] = None,
+    out: Annotated[Path | None, typer.Option(metavar="FILE.json", help="[default: standard output]")] = None,
+    label: LabelColumn = None,
+    group: GroupColumns = None,
+    as_json: Json = False,
+) -> None:
+    """Write a named instance, or a family for `certify`."""
+    from mdlverify.formats.documents import instance_document, json_text
+    from mdlverify.formats.family import Family, family_document
+    from mdlverify.formats.files import write_atomically
+    from mdlverify.formats.matrix import load_class
+    from mdlverify.lower_bounds.registry import make
+
+    if name is None:
+        _list_names(as_json)
+        return
+    if out is not None and out.suffix.lower() != ".json":
+        raise InputError(f"{out}: the file is JSON, so its name must end in .json")
+    given = {
+        "k": k,
+        "nu": nu,
+        "epsilon": epsilon,
+        "theta": theta,
+        "gap": gap,
+        "rounds": rounds,
+        "hypotheses": None if hypotheses is None else load_class(hypotheses, label=label, groups=group),
+        "with_centre": with_centre or None,
+    }
+    made = make(name, **{key: value for key, value in given.items() if value is not None})
+    if member is not None:
+        if not isinstance(made, Family):
+            raise InputError(f"--member applies to families, and {name} is one instance")
+        made = made.instance(member)
+    text = json_text(family_document(made) if isinstance(made, Family) else instance_document(made))
+    if out is None:
+        sys.stdout.write(text)
+        return
+    write_atomically(out, text)
+    if as_json:
+        print_json({"name": name, "kind": type(made).__name__.lower(), "out": str(out)})
+    else:
+        what = (
+            f"a family of {counted(len(made.members), 'member')}"
+            if isinstance(made, Family)
+            else "an instance"
+        )
+        say(f"Wrote {out}: {what} with k = {len(made.groups)} on {counted(len(made.points), 'point')}.")
+
+
+def _list_names(as_json: bool) -> None:
+    from mdlverify.lower_bounds.registry import BUILDERS, parameters, summary
+
+    def options(name: str) -> str:
+        return " ".join(
+            f"--{each}".replace("hypotheses", "class").replace("_", "-") for each in parameters(name)
+        )
+
+    if as_json:
+        print_json({"names": {name: summary(name) for name in BUILDERS}})
+    else:
+        say(table(["name", "options", ""], ((name, options(name), summary(name)) for name in BUILDERS), ""))

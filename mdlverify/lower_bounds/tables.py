@@ -1,0 +1,91 @@
+"""A family's exact tables. Members, distinct distributions and hypotheses are all numbered."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterable
+from fractions import Fraction
+from functools import cached_property
+
+import numpy as np
+
+from mdlverify.formats.family import Family
+from mdlverify.lower_bounds.result import MemberFacts, UnequalMarginals
+from mdlverify.model import Law, Marginals
+from mdlverify.model.disagreement import theta_max
+from mdlverify.model.exact import Array, Ratios, Weights
+
+_TIED_OPTIMA = 32  # θ is the largest around this many of a member's optimal hypotheses
+
+
+def bitset(flags: Array) -> int:
+    return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
+
+
+def bitset_of(positions: Iterable[int]) -> int:
+    return sum(1 << position for position in positions)
+
+
+def positions_in(bits: int) -> list[int]:
+    return [position for position in range(bits.bit_length()) if bits >> position & 1]
+
+
+class Tables:
+    """Masses, biases and losses are integers over `denominator`."""
+
+    def __init__(self, family: Family) -> None:
+        self.family, self.names = family, tuple(family.members)
+        self.holds: Array = np.array(list(family.members.values()))  # members × k → distribution
+        law = Law.of(family.distributions)
+        self.denominator = law.bias.denominator
+        scales = np.array([[self.denominator // own] for own in law.bias.denominators], dtype=object)
+        self.mass: Array = law.marginals.weights.integers() * scales  # distributions × points
+        self.bias: Array = law.bias.integers() * scales
+        self.support = law.marginals.support
+        self.losses: Array = np.ascontiguousarray(law.losses(family.hypotheses.matrix).numerators.T)
+        self.errors = [Ratios(self.losses[own].max(axis=0), self.denominator) for own in self.holds]
+        self.nu = [errors.min() for errors in self.errors]
+        first: dict[tuple[int, ...], int] = {}
+        self.marginal = np.array([first.setdefault(tuple(row), d) for d, row in enumerate(self.mass)])
+
+    @cached_property
+    def comparable(self) -> list[list[int]]:
+        """The members, grouped by their marginals. Free draws tell the groups apart."""
+        groups = defaultdict(list)
+        for member, own in enumerate(self.holds):
+            groups[self.marginal[own].tobytes()].append(member)
+        return list(groups.values())
+
+    def unequal_marginals(self, first: int, second: int) -> UnequalMarginals:
+        i = int((self.marginal[self.holds[first]] != self.marginal[self.holds[second]]).argmax())
+        a, b = self.mass[self.holds[[first, second], i]]
+        x = int((a != b).argmax())
+        masses = Fraction(a[x], self.denominator), Fraction(b[x], self.denominator)
+        names = self.names[first], self.names[second]
+        return UnequalMarginals(names, self.family.groups[i], self.family.points[x], masses)
+
+    def good(self, member: int, epsilon: Fraction) -> Array:
+        return self.errors[member].at_most(self.nu[member] + epsilon)
+
+    def facts(self, epsilon: Fraction) -> dict[str, MemberFacts]:
+        matrix, names = self.family.hypotheses.matrix, self.family.hypotheses.names
+        supports = [bitset(row) for row in self.support]
+        known: dict[tuple[int, int], Fraction] = {}
+
+        def theta(member: int, centre: int) -> Fraction:
+            """θ_i depends on the centre only within D_i's support, where most members' centres agree."""
+            labels = bitset(matrix[centre] > 0)
+            keys = [(d, labels & supports[d]) for d in self.marginal[self.holds[member]].tolist()]
+            for d, pattern in set(keys) - known.keys():
+                alone = Marginals(Weights.of([self.mass[d, self.support[d]]], [self.denominator]))
+                known[d, pattern] = theta_max(matrix[:, self.support[d]], alone, centre, epsilon)
+            return max(known[key] for key in keys)
+
+        facts = {}
+        for member, name in enumerate(self.names):
+            optimal = np.flatnonzero(self.good(member, Fraction(0)))[:_TIED_OPTIMA].tolist()
+            thetas = {centre: theta(member, centre) for centre in optimal}
+            centre = max(thetas, key=thetas.__getitem__)
+            good = tuple(names[h] for h in np.flatnonzero(self.good(member, epsilon)))
+            facts[name] = MemberFacts(self.nu[member], thetas[centre], names[centre], good)
+        return facts

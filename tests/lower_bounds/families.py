@@ -1,0 +1,78 @@
+"""Small families for tests, and their answers by brute force."""
+
+from fractions import Fraction as F
+from itertools import product
+
+import numpy as np
+from hypothesis import strategies as st
+from scipy.optimize import linprog
+
+from mdlverify.formats.certificate import OUTPUTS
+from mdlverify.lower_bounds import Family
+
+output_classes = st.sampled_from(OUTPUTS)
+deltas = st.sampled_from([F(1, 10), F(1, 50), F(1, 4), F(2, 5)])
+
+
+@st.composite
+def families(draw, chances=(0, 1, F(1, 10), F(9, 10), F(1, 2)), members=4, points=4):
+    """Equal marginals, and each member's labels drawn freely."""
+    n, k = draw(st.integers(2, points)), draw(st.integers(1, 2))
+
+    def rows(values):
+        return st.lists(st.sampled_from(values), min_size=n, max_size=n)
+
+    hypotheses = draw(st.lists(rows([-1, 1]), min_size=2, max_size=6, unique_by=tuple))
+    weights = [draw(rows([1, 2, 3, 0]).filter(any)) for _ in range(k)]
+    masses = [[F(w, sum(row)) for w in row] for row in weights]
+    labels = draw(st.lists(st.tuples(*[rows(chances)] * k), min_size=2, max_size=members, unique_by=repr))
+    return Family.of(
+        hypotheses,
+        {f"m{j}": list(zip(masses, own, strict=True)) for j, own in enumerate(labels)},
+        epsilon=draw(st.sampled_from([F(1, 100), F(1, 20), F(1, 8)])),
+    )
+
+
+def noiseless_families():
+    return families(chances=(0, 1), points=3)
+
+
+def labellings(family):
+    return np.array(list(product([-1, 1], repeat=len(family.points))))
+
+
+def excess_table(family, members, outputs):
+    """A row for each deterministic output, and a column for each member and distribution."""
+    candidates = family.hypotheses.matrix if outputs in ("proper", "mixture") else labellings(family)
+    instances = [family.instance(member) for member in members]
+    return [[loss - each.nu for each in instances for loss in each.losses_of(row)] for row in candidates]
+
+
+def brute_margin(family, members, outputs):
+    """Exact for deterministic outputs; a float for the other two classes."""
+    table = excess_table(family, members, outputs)
+    if outputs in ("proper", "improper"):
+        return min(map(max, table))
+    shifted = np.array(table, dtype=float).T + 2
+    return -1 / linprog(-np.ones(len(table)), A_ub=shifted, b_ub=np.ones(len(shifted))).fun - 2
+
+
+def one_output_serves(family, members, outputs):
+    return brute_margin(family, members, outputs) <= family.epsilon + F(1, 10**9)
+
+
+def thresholds(size):
+    """Noiseless, with one member for each threshold: binary search is the best learner."""
+    rows = [[1 if x >= t else -1 for x in range(size - 1)] for t in range(size)]
+    uniform = [F(1, size - 1)] * (size - 1)
+    members = {f"t{t}": [(uniform, [(y + 1) // 2 for y in row])] for t, row in enumerate(rows)}
+    return Family.of(rows, members, epsilon=F(1, 4 * size))
+
+
+def tug_of_war(weights, epsilon):
+    """Two members with opposite labels everywhere. A labelling serves both only if it splits the mass."""
+    mass = [F(w, sum(weights)) for w in weights]
+    size = len(weights)
+    members = {"up": [(mass, [1] * size)], "down": [(mass, [0] * size)]}
+    hypotheses = {"a": [1] + [-1] * (size - 1), "b": [-1] + [1] * (size - 1)}
+    return Family.of(hypotheses, members, epsilon=epsilon)
