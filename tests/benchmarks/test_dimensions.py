@@ -17,14 +17,14 @@ from tests.benchmarks.dimension_solvers import STAR_SOLVERS, VC_SOLVERS
 
 SOLVER_SECONDS = 1.5
 GRAPH = """
-import resource, time, numpy as np
+import re, time, numpy as np
 from mdlverify.dimensions import vc_dimension
 from tests.dimensions.classes import neighbourhoods
 vc_dimension(np.eye(3))
 matrix = neighbourhoods(10_000, np.random.default_rng(0).integers(10_000, size=(50_000, 2)))
 start = time.process_time()
 assert vc_dimension(matrix).exact
-print(time.process_time() - start, resource.getrusage(resource.RUSAGE_SELF).ru_maxrss)
+print(time.process_time() - start, re.search(r"VmHWM:.*?([0-9]+)", open("/proc/self/status").read())[1])
 """
 
 
@@ -93,9 +93,10 @@ def python(*arguments, **environment):
     ).stdout
 
 
+@pytest.mark.skipif(sys.platform != "linux", reason="reads /proc, as getrusage would count the parent too")
 def test_sparse_graph(benchmark, figure):
     seconds, peak = map(float, benchmark.pedantic(python, ("-c", GRAPH), rounds=1).split())
-    megabytes = peak / (1e6 if sys.platform == "darwin" else 1e3)
+    megabytes = peak * 1024 / 1e6
     measured, met = f"{seconds:.2f} s, {megabytes:.0f} MB", seconds <= 1 and megabytes <= 500
     figure("VC dimension of a graph with 10,000 vertices and 50,000 edges", "1 s, 500 MB", measured, met)
 
