@@ -62,7 +62,7 @@ class ChangeOfMeasure:
     def best(self, alternatives: Mapping[int, Sequence[int]], deadline: float) -> Bound | None:
         """The best bound over the references that are the keys."""
         best: tuple[float, _Programme, Array] | None = None
-        for reference in sorted(alternatives, key=lambda member: -len(alternatives[member])):
+        for reference in sorted(alternatives, key=lambda m: (-len(alternatives[m]), self.tables.names[m])):
             if not alternatives[reference]:
                 break
             if best and time.monotonic() > deadline:

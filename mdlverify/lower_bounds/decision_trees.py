@@ -37,6 +37,8 @@ class DecisionTrees:
     def bounds(self, comparable: Sequence[int], apart: Sequence[set[int]]) -> Iterator[Bound]:
         """Bounds from the noiseless among these members. `apart[m]` holds those separated from m."""
         members = [member for member in comparable if self._noiseless[self.tables.holds[member]].all()]
+        if not members or self.separation.good_output(tuple(members)):
+            return
         rivals: list[int] = []
         for member in sorted(members, key=lambda member: -len(apart[member])):
             if apart[member].issuperset(rivals):
@@ -46,13 +48,12 @@ class DecisionTrees:
             yield from self._play(States.by_size(len(rivals), answers), rivals)
             if rivals == members and _interchangeable(len(members), answers):
                 return
-        if not (answers := queries(self.tables, members) if members else set()):
-            return
         try:
             if len(members) > SUBSET_MEMBERS:
                 raise Undecided
             servable = self.separation.servable_sets(members, _SERVABLE_SETS, self.deadline)
             if len(servable) > 1:
+                answers = queries(self.tables, members)
                 yield from self._play(States.by_subset(len(members), answers, servable), members)
         except Undecided:
             self.too_large = True

@@ -56,7 +56,12 @@ def claim_text(claim: Claim | Certification) -> str:
         labels = decimal_below(claim.expected_labels)
         lines.append(f"  It asks for at least {labels} labels in expectation on {where}.")
     lines.append(f"  If it has a fixed budget, that is at least {counted(claim.budget or 0, 'label')}.")
-    return "\n".join(lines)
+    return "\n".join(map(_one_line, lines))
+
+
+def _one_line(text: str) -> str:
+    """A line break in a name must not start a sentence of its own."""
+    return printable(text).replace("\n", "\\n")
 
 
 def reasons(result: Certification) -> list[str]:
@@ -131,7 +136,7 @@ def _sections(result: Certification) -> Iterator[str]:
         yield table(["method", "cost", "at least", "on"], rows)
     else:
         heading = f"Not certified, for {result.outputs} outputs at ε = {result.epsilon}."
-        yield "\n  ".join([heading, *reasons(result)])
+        yield "\n  ".join([heading, *map(_one_line, reasons(result))])
     members = [
         (name, each.nu, each.theta, each.theta_around, _some(each.good))
         for name, each in list(result.members.items())[:_LISTED]

@@ -64,7 +64,7 @@ def test_names_stay_text():
     latex = certification_latex(result)
     assert r"\texttt{\textbackslash{}input\{x\}\_50\%}" in latex
     assert r"\texttt{h\&\$}" in latex
-    assert "\x1b" not in latex + certification_text(result).partition("member  ")[2]
+    assert "\x1b" not in latex + certification_text(result)
 
 
 def test_printed_bounds_are_rounded_down():

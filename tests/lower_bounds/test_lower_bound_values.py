@@ -68,7 +68,7 @@ def threshold_tests_suffice(k, nu, epsilon, each):
     """One binomial test of `each` labels per z_i, saying "alternative" if any test does."""
     p, q = (float((nu + sign * 4 * epsilon) / (2 - nu)) for sign in (-1, 1))
     quiet, missed = binom.cdf(range(each + 1), each, p), binom.cdf(range(each + 1), each, q)
-    return ((quiet ** (k - 1) >= 0.9) & (missed * quiet ** (k - 2) <= 0.1)).any()
+    return ((quiet ** (k - 1) >= 0.9) & (missed <= 0.1)).any()
 
 
 @pytest.mark.parametrize(
@@ -90,6 +90,7 @@ def test_agnostic_families(k, nu, epsilon, paper, centre, alternative, suffices,
     assert cut(certify(theorem6(**parameters), member="alternative2").expected_labels) == alternative
     assert certify(theorem6_repaired(**parameters), outputs="improper").budget == result.budget <= suffices
     assert threshold_tests_suffice(**parameters, each=suffices // (k - 1))
+    assert not threshold_tests_suffice(**parameters, each=suffices // (k - 1) - 1)
     if any_output:
         assert (
             cut(certify(hard_for_all_outputs(**parameters), outputs="mixture").expected_labels) == any_output

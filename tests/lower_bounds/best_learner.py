@@ -1,0 +1,72 @@
+"""The cheapest δ-correct learner on a small family, by one linear programme over all its histories.
+
+A history is the count of each answer at each cell. A variable is the chance that the learner, fed those
+answers, gets there and takes an action; times a member's likelihood, it is a probability on that member.
+"""
+
+from itertools import combinations
+
+import numpy as np
+from scipy.optimize import linprog
+from scipy.sparse import coo_array
+
+from tests.lower_bounds.families import one_output_serves
+
+
+def served_sets(family, outputs):
+    names, found = list(family.members), []
+    for size in range(len(names), 0, -1):
+        for members in combinations(names, size):
+            if not any(set(members) <= each for each in found) and one_output_serves(
+                family, members, outputs
+            ):
+                found.append(set(members))
+    return np.array([[name in each for name in names] for each in found])
+
+
+def informative_cells(family):
+    columns = {
+        tuple(family.distributions[d].p_plus[x] for d in own)
+        for own in zip(*family.members.values(), strict=True)
+        for x, mass in enumerate(family.distributions[own[0]].mass)
+        if mass
+    }
+    return np.array(sorted(columns), dtype=float)
+
+
+def least_cost(family, outputs, delta, budget, member=None):
+    """The expected labels on `member`, or on the worst one, within the budget; inf if no learner can."""
+    cells, served, size = informative_cells(family), served_sets(family, outputs), len(family.members)
+    histories, likelihoods = [()], {(): np.ones(size)}
+    flows, costs, successes = [], [], []  # flows: (history, action, +1 out or -1 in)
+    for history in histories:
+        likelihood = likelihoods[history]
+        for good in served:
+            flows.append((history, len(costs), 1))
+            costs.append(np.zeros(size))
+            successes.append(likelihood * good)
+        for cell, p_plus in enumerate(cells if len(history) < budget else ()):
+            if np.ptp(p_plus[likelihood > 0]) == 0:
+                continue
+            flows.append((history, len(costs), 1))
+            for answer, chance in enumerate((1 - p_plus, p_plus)):
+                following = tuple(sorted([*history, (cell, answer)]))
+                if following not in likelihoods:
+                    histories.append(following)
+                    likelihoods[following] = likelihood * chance
+                flows.append((following, len(costs), -1))
+            costs.append(likelihood)
+            successes.append(np.zeros(size))
+    row = {history: number for number, history in enumerate(histories)}
+    at, actions, signs = zip(*flows, strict=True)
+    balance = coo_array((signs, ([row[each] for each in at], actions)), shape=(len(row), len(costs) + 1))
+    charged = np.array(costs).T[[member in (None, name) for name in family.members]]
+    answer = linprog(
+        np.r_[np.zeros(len(costs)), 1],
+        A_ub=np.r_[np.c_[charged, -np.ones(len(charged))], np.c_[-np.array(successes).T, np.zeros(size)]],
+        b_ub=np.r_[np.zeros(len(charged)), np.full(size, float(delta - 1))],
+        A_eq=balance,
+        b_eq=np.eye(1, len(row))[0],
+    )
+    assert answer.status in (0, 2), answer.message
+    return answer.fun if answer.status == 0 else np.inf
