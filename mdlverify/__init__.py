@@ -6,22 +6,32 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 # Names load on first use, so that `mdlverify --help` and the pytest plugin start quickly.
-_HOMES = {
-    "InputError": "errors",
-    "Instance": "model",
-    "Mixture": "model",
-    "load": "formats",
-    "save": "formats",
-    "star_number": "dimensions",
-    "vc_dimension": "dimensions",
+_NAMES = {
+    "api": ("check", "replay", "run"),
+    "claims.core": ("Verdict", "Witness", "claim"),
+    "dimensions": ("star_number", "vc_dimension"),
+    "errors": ("InputError",),
+    "formats": ("load", "save"),
+    "harness.learner": ("Learner", "learner"),
+    "harness.results": ("Report",),
+    "harness.run": ("Run",),
+    "model": ("Abstaining", "Case", "Instance", "Mixture"),
+    "oracles.env": ("Env",),
+    "oracles.events": ("Step", "VersionSpace"),
+    "oracles.trace": ("Trace",),
+    "oracles.views": ("Imputed", "Mixed", "Surrogate"),
 }
-__all__ = list(_HOMES)
+_HOMES = {name: home for home, names in _NAMES.items() for name in names}
+_SUBPACKAGES = ("claims", "lower_bounds", "prove", "strategies")
+__all__ = sorted(_HOMES)
 
 if TYPE_CHECKING:
     pass
 
 
 def __getattr__(name: str) -> Any:
+    if name in _SUBPACKAGES:
+        return import_module(f"mdlverify.{name}")
     if name not in _HOMES:
         raise AttributeError(f"module 'mdlverify' has no attribute {name!r}")
     globals()[name] = value = getattr(import_module(f"mdlverify.{_HOMES[name]}"), name)
@@ -29,4 +39,4 @@ def __getattr__(name: str) -> Any:
 
 
 def __dir__() -> list[str]:
-    return sorted(_HOMES)
+    return sorted({*_HOMES, *_SUBPACKAGES})

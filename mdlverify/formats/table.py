@@ -126,7 +126,7 @@ class _Rows:
 def _signs(codes: Array, column: str) -> Array:
     if codes.min() < 0 and not codes.all():
         raise InputError(f"column {column!r} holds both 0 and -1; use either 0/1 or ±1")
-    return np.subtract(codes, codes == 0, dtype=np.int8)
+    return np.asarray(codes - (codes == 0))
 
 
 def _uniform(points: Array, positive: Array, count: int) -> tuple[list[Fraction], list[Fraction]]:

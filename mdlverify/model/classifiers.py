@@ -31,6 +31,13 @@ class Mixture:
             raise InvalidOutput("a Mixture needs a positive weight")
         self.weights: dict[int, Fraction] = {row: weight / total for row, weight in exact.items() if weight}
 
+    def distance(self, other: Mixture) -> Fraction:
+        """Total variation."""
+        shared = (
+            min(weight, other.weights[row]) for row, weight in self.weights.items() if row in other.weights
+        )
+        return 1 - sum(shared, Fraction(0))
+
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Mixture) and self.weights == other.weights
 

@@ -81,13 +81,20 @@ class Ratios:
     def at_most(self, bound: Fraction) -> NDArray[np.bool_]:
         return self.numerators <= bound.numerator * self.denominator // bound.denominator
 
+    def exceeds(self, bound: Fraction) -> bool:
+        """Whether any entry is above the bound."""
+        entries = self.numerators
+        largest = max(entries.ravel().tolist(), default=None) if entries.size < 64 else int(entries.max())
+        return largest is not None and largest * bound.denominator > bound.numerator * self.denominator
+
     def fractions(self) -> list[Fraction]:
         """A vector's entries."""
         return [Fraction(numerator, self.denominator) for numerator in self.numerators.tolist()]
 
-    def weighted_sum(self, weights: Sequence[int]) -> Fraction:
-        """Σ weight × entry of a vector, for integer weights of any size."""
-        return Fraction(sum(map(int.__mul__, weights, self.numerators.tolist())), self.denominator)
+    def weighted_sum(self, weights: Sequence[int] | Array) -> Fraction:
+        """Σ weight × entry, for integer weights of any size."""
+        factors = weights.ravel().tolist() if isinstance(weights, np.ndarray) else weights
+        return Fraction(sum(map(int.__mul__, factors, self.numerators.ravel().tolist())), self.denominator)
 
 
 @dataclass(eq=False)

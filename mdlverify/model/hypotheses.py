@@ -5,12 +5,14 @@ from __future__ import annotations
 from collections.abc import Sequence
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 import numpy as np
 
 from mdlverify.model.exact import Array, read_only
 from mdlverify.model.marginals import Marginals
+
+_SEARCH_SECONDS = 5
 
 
 @dataclass(eq=False)
@@ -59,6 +61,16 @@ class Hypotheses:
         """AGR, as a boolean mask of the points."""
         return self.consensus.astype(bool)
 
+    @cached_property
+    def vc_dimension(self) -> int:
+        """Exact, or an upper bound if the search takes over five seconds."""
+        return _dimension("vc_dimension", np.packbits(self.matrix > 0).tobytes(), *self.matrix.shape)
+
+    @cached_property
+    def star_number(self) -> int:
+        """The largest over all centres: exact, or an upper bound if the search takes over five seconds."""
+        return _dimension("star_number", np.packbits(self.matrix > 0).tobytes(), *self.matrix.shape)
+
     def where(self, keep: Array) -> Hypotheses:
         """The members for which the boolean mask `keep` is true."""
         rows = self.rows[np.asarray(keep, dtype=bool)]
@@ -73,3 +85,15 @@ class Hypotheses:
     def alone(self) -> Hypotheses:
         """The members as a whole class of their own, with rows counted from 0."""
         return self if len(self.rows) == len(self.whole) else Hypotheses.of(self.matrix, self.names)
+
+
+@lru_cache(maxsize=256)
+def _dimension(name: str, bits: bytes, rows: int, points: int) -> int:
+    """Keyed by content, so that every instance on one class shares the search."""
+    from mdlverify import dimensions
+
+    matrix = np.unpackbits(np.frombuffer(bits, np.uint8), count=rows * points).reshape(rows, points)
+    found = getattr(dimensions, name)(matrix, seconds=_SEARCH_SECONDS)
+    if found.interrupted:
+        raise KeyboardInterrupt
+    return int(found.upper)

@@ -24,6 +24,8 @@ from mdlverify.model.law import Distribution, Law
 from mdlverify.model.marginals import Marginals
 from mdlverify.model.numbers import Number, rational
 
+_REMEMBERED_CENTRES = 64
+
 
 class Corruption(NamedTuple):
     """In rounds `first` to `last`, both included and counted from 1, labels follow `p_plus`."""
@@ -46,6 +48,7 @@ class Instance:
     corruption: tuple[Corruption, ...] = ()
     notes: tuple[str, ...] = ()  # how a table was read
     _thetas: dict[tuple[Fraction, int], Fraction] = field(default_factory=dict, init=False)
+    _distances: dict[int, Ratios] = field(default_factory=dict, init=False)
 
     @staticmethod
     def of(
@@ -125,6 +128,11 @@ class Instance:
     def optimal(self) -> frozenset[int]:
         return self.epsilon_optimal(0)
 
+    @cached_property
+    def distinct_optima(self) -> list[int]:
+        """One row for each different optimal classifier."""
+        return list({self.hypotheses.matrix[row].tobytes(): row for row in sorted(self.optimal)}.values())
+
     def epsilon_optimal(self, epsilon: Number) -> frozenset[int]:
         return frozenset(self.errors.at_most(self.nu + rational(epsilon)).nonzero()[0].tolist())
 
@@ -153,6 +161,15 @@ class Instance:
     def error(self, output: Output) -> Fraction:
         return self.errors[output] if isinstance(output, int) else max(self.losses_of(output))
 
+    def distances_from(self, centre: int) -> Ratios:
+        """ρ(h, centre) for each hypothesis h."""
+        if centre not in self._distances:
+            if len(self._distances) >= _REMEMBERED_CENTRES:
+                self._distances.clear()
+            matrix = self.hypotheses.matrix
+            self._distances[centre] = self.marginals.distances(matrix, matrix[centre]).worst()
+        return self._distances[centre]
+
     def theta(self, radius: Number, centre: int | None = None) -> Fraction:
         """θ_max(radius) around a hypothesis, by default h*."""
         key = rational(radius), self.best if centre is None else centre
@@ -163,6 +180,10 @@ class Instance:
     def imputed(self, known: Array) -> Instance:
         """The same problem, with the label `known[x]` wherever that is not 0."""
         return Instance(self.points, self.hypotheses, self.groups, self.law.imputed(np.asarray(known)))
+
+    def mixed(self, shares: Sequence[int]) -> Instance:
+        """The problem of the one distribution that follows D_i in proportion to `shares[i]`."""
+        return Instance(self.points, self.hypotheses, ("mixture",), self.law.mixed(shares))
 
     def names(self, rows: Iterable[int]) -> list[str]:
         return [self.hypotheses.names[row] for row in sorted(rows)]

@@ -36,6 +36,12 @@ class Law:
         masses, biases, denominators = zip(*map(_numerators, distributions), strict=True)
         return Law(Marginals(Weights.of(masses, denominators)), Weights.of(biases, denominators))
 
+    @staticmethod
+    def from_counts(mass: Array, plus: Array, total: int) -> Law:
+        """From whole numbers of 1/total: each point's mass, and the part of it labelled +1."""
+        totals = [total] * len(mass)
+        return Law(Marginals(Weights.of(mass, totals)), Weights.of(2 * plus - mass, totals))
+
     def losses(self, classifiers: Array) -> Ratios:
         """L_i(h) for each ±1 row h and each i."""
         return self.bias.mismatch(classifiers)
@@ -54,6 +60,11 @@ class Law:
         """Floats, k × points, for sampling; 0 outside the support."""
         mass = self.marginals.weights.numerators
         return read_only(np.asarray((mass + self.bias.numerators) / np.maximum(2 * mass, 1), np.float64))
+
+    @cached_property
+    def noiseless(self) -> bool:
+        """Whether each distribution gives each of its points one label only."""
+        return not np.count_nonzero(np.abs(self.bias.numerators) != self.marginals.weights.numerators)
 
     def distributions(self, names: Sequence[str]) -> tuple[Distribution, ...]:
         rows = zip(

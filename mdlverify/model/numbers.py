@@ -37,6 +37,16 @@ def strictly_between_0_and_1(value: object, what: str) -> Fraction:
     return number
 
 
+def as_rounds(value: object) -> int | None:
+    """The length of a stream, which may be written as 1e12."""
+    if value is None:
+        return None
+    rounds = rational(value, "rounds")
+    if rounds.denominator != 1 or not 1 <= rounds <= limits.DRAW:
+        raise InputError(f"rounds must be a whole number from 1 to 2^53, not {str(value)[:40]}")
+    return int(rounds)
+
+
 def ceil_log2(value: Fraction) -> int:
     """⌈log2 value⌉, or 0 below 1. Floats get this wrong next to a power of two."""
     return (-(-value.numerator // value.denominator) - 1).bit_length()

@@ -4,6 +4,10 @@ from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
 from fractions import Fraction
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from mdlverify.model import Case
 
 
 def printable(text: str) -> str:
@@ -25,3 +29,9 @@ def number(value: Fraction) -> str:
 
 def counted(count: int, noun: str, plural: str | None = None) -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
+
+
+def case_size(case: Case) -> str:
+    parameters = f"ε = {case.epsilon}" if case.rounds is None else counted(case.rounds, "round")
+    sizes = counted(len(case.instance.points), "point"), counted(case.size, "hypothesis", "hypotheses")
+    return f"{sizes[0]}, {sizes[1]}, k = {case.k}, {parameters}, δ = {case.delta}"

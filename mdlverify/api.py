@@ -1,0 +1,212 @@
+"""`run`, `check` and `replay`, as the library, the command line and pytest all call them."""
+
+from __future__ import annotations
+
+import math
+import numbers
+import secrets
+import sys
+from collections.abc import Callable, Iterable, Sequence
+from contextlib import closing
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from mdlverify import catalog, formats
+from mdlverify.errors import InputError
+from mdlverify.formats.files import PathLike, blaming
+from mdlverify.harness import storage
+from mdlverify.harness.campaign import Campaign, Effort, Progress
+from mdlverify.harness.gate import GATE_BUDGET
+from mdlverify.harness.learner import Learner, as_learner
+from mdlverify.harness.parcel import Parcel, from_object, from_reference
+from mdlverify.harness.plan import Plan
+from mdlverify.harness.pools import open_pool
+from mdlverify.harness.results import Counterexample, Report
+from mdlverify.harness.run import Run, run_once
+from mdlverify.model import Case, Instance, Number
+from mdlverify.model.numbers import as_rounds, strictly_between_0_and_1
+from mdlverify.strategies.scope import Scope
+
+if TYPE_CHECKING:
+    from hypothesis.strategies import SearchStrategy
+
+LearnerLike = str | Callable[..., Any]
+
+DEFAULT_SECONDS = 10
+REFERENCE_CASES = 128
+_REPLAY_CASES = 32
+_LONG_RUN_SECONDS = 60
+
+
+def resolve(learner: LearnerLike) -> Learner:
+    """A function, a built-in name, "file.py:function" or "package.module:function", loaded here."""
+    if not isinstance(learner, str):
+        return as_learner(learner)
+    return as_learner(from_reference(learner).open()) if ":" in learner else catalog.built_in(learner)
+
+
+def _parcel(learner: LearnerLike | Parcel) -> Parcel:
+    if isinstance(learner, Parcel):
+        return learner
+    if not isinstance(learner, str):
+        as_learner(learner)
+        return from_object(learner)
+    if ":" in learner:
+        return from_reference(learner)
+    catalog.built_in(learner)
+    return Parcel.made_by(learner, catalog.built_in, learner)
+
+
+def _as_instance(instance: Instance | PathLike) -> Instance:
+    return instance if isinstance(instance, Instance) else formats.load(instance)
+
+
+def _as_seed(seed: int | None) -> int:
+    if seed is None:
+        return secrets.randbits(32)
+    if not isinstance(seed, numbers.Integral) or not 0 <= seed < 1 << 63:
+        raise InputError(f"a seed is a whole number from 0 to 2^63 − 1, not {seed!r}")
+    return int(seed)
+
+
+def run(
+    learner: LearnerLike,
+    instance: Instance | PathLike,
+    *,
+    epsilon: Number = "1/10",
+    delta: Number = "1/10",
+    seed: int | None = 0,
+    rounds: Number | None = None,
+) -> Run:
+    """One run in this process, judged against every claim of the learner.
+
+    Outside the learner's assumptions it still runs, and `unmet` says which one fails.
+    """
+    subject, case = resolve(learner), Case.of(_as_instance(instance), epsilon, delta, rounds)
+    if rounds is not None and not subject.stream:
+        raise InputError(f"--rounds is for stream learners, and {subject.name} is not one")
+    if subject.effort and (seconds := subject.effort(case)) > _LONG_RUN_SECONDS:
+        length = f"{seconds / 60:,.0f} minutes" if seconds < 7200 else f"{seconds / 3600:,.0f} hours"
+        print(f"This run of {subject.name} will take about {length}.", file=sys.stderr)
+    return run_once(subject, case, _as_seed(seed))
+
+
+def check(
+    learner: LearnerLike | Parcel | Sequence[LearnerLike] | None = None,
+    *,
+    seconds: float | None = None,
+    cases: int | None = None,
+    seed: int | None = 0,
+    jobs: int = 1,
+    scheduler: str | None = None,
+    instance: Instance | PathLike | None = None,
+    strategy: SearchStrategy[Any] | str | None = None,
+    epsilon: Number | None = None,
+    delta: Number | None = None,
+    rounds: Number | None = None,
+    out: PathLike | None = None,
+    saved: PathLike | Iterable[Counterexample] | None = None,
+    keep_going: bool = False,
+    progress: Progress = lambda caption, done: None,
+) -> Report:
+    """Fuzz one learner or several, by default every reference learner, in worker processes.
+
+    `seconds` is shared among the learners, and `cases` is for each. A `seed` of None takes a fresh one.
+    Counterexamples in `saved` are tried first, and new ones are written to the folder `out`.
+    """
+    learners = [learner] if isinstance(learner, str | Parcel) or callable(learner) else list(learner or ())
+    parcels = list(map(_parcel, learners or list(catalog.of_kind("REFERENCE"))))
+    if seconds is None and cases is None:
+        seconds, cases = (DEFAULT_SECONDS * len(learners), None) if learners else (None, REFERENCE_CASES)
+    if (seconds is not None and not 0 < seconds < math.inf) or (cases is not None and cases < 1):
+        raise InputError("seconds and cases must be positive")
+    if instance is not None and strategy is not None:
+        raise InputError("give an instance or a strategy, not both")
+    if out is not None:
+        _require_folder(Path(out))
+    given = None if instance is None else _as_instance(instance)
+    scope = Scope(
+        epsilon=None if epsilon is None else strictly_between_0_and_1(epsilon, "ε"),
+        delta=None if delta is None else strictly_between_0_and_1(delta, "δ"),
+        rounds=as_rounds(rounds),
+    )
+    sources = (
+        None if given is None else Parcel.holding(given),
+        from_reference(strategy)
+        if isinstance(strategy, str)
+        else None
+        if strategy is None
+        else from_object(strategy),
+    )
+    earlier = storage.read_all(saved) if isinstance(saved, str | Path) else list(saved or ())  # type: ignore[arg-type]
+    effort = Effort((seconds or math.inf) / len(parcels), cases, keep_going)
+    report = Report([], _as_seed(seed), given.notes if given else ())
+    with closing(open_pool(jobs, scheduler)) as pool:
+        for number, parcel in enumerate(parcels):
+            plan = Plan(parcel, scope, report.seed, GATE_BUDGET / len(parcels), *sources)
+            campaign = Campaign(
+                plan, effort, pool, None if out is None else Path(out), _part(progress, number, len(parcels))
+            )
+            name = campaign.result.name
+            report.learners.append(campaign.result)
+            campaign.run([each for each in earlier if each.learner == name or isinstance(learner, Parcel)])
+            if campaign.result.interrupted:
+                break
+    return report
+
+
+def _part(progress: Progress, number: int, count: int) -> Progress:
+    return lambda caption, done: progress(caption, (number + done) / count)
+
+
+def _require_folder(folder: Path) -> None:
+    """Refuse now what would otherwise lose a finding later."""
+    import tempfile
+
+    with blaming(folder):
+        nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+        tempfile.TemporaryFile(dir=nearest).close()
+
+
+def replay(
+    path: PathLike,
+    *,
+    learner: LearnerLike | None = None,
+    seconds: float = 60,
+    out: PathLike | None = None,
+    progress: Progress = lambda caption, done: None,
+) -> Report:
+    """Judge a saved counterexample again, for the learner that it names or for a fix.
+
+    The claim is judged on its saved seeds. If it stands, all the claims are judged on fresh ones.
+    """
+    saved = storage.read(path)
+    report = check(
+        _named_by(saved, Path(path)) if learner is None else _parcel(learner),
+        seconds=seconds,
+        cases=_REPLAY_CASES,
+        instance=saved.case.instance,
+        epsilon=saved.case.epsilon,
+        delta=saved.case.delta,
+        rounds=saved.case.rounds,
+        saved=[saved],
+        out=out,
+        progress=progress,
+    )
+    report.learners[0].required = frozenset()  # one case cannot be expected to meet every premise
+    return report
+
+
+def _named_by(saved: Counterexample, path: Path) -> Parcel:
+    """A relative file name is looked up here, then in the folders above the counterexample."""
+    reference = saved.reference or saved.learner
+    file = reference.rpartition(":")[0]
+    try:
+        if not file.endswith(".py"):
+            return _parcel(reference)
+        folders = (folder for folder in (Path(), *path.absolute().parents) if (folder / file).exists())
+        return from_reference(reference, next(folders, None))
+    except InputError as error:
+        raise InputError(
+            f"{path}: its learner cannot be loaded, so name one with --learner ({error})"
+        ) from None

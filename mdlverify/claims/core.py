@@ -1,0 +1,160 @@
+"""What a claim is: a pure function of (case, trace) that yields a witness for each breach."""
+
+from __future__ import annotations
+
+import inspect
+from collections.abc import Callable, Iterable, Iterator, Sequence, Set
+from dataclasses import dataclass, replace
+from enum import StrEnum
+from fractions import Fraction
+from functools import wraps
+from typing import Any, TypeVar, overload
+
+from mdlverify.errors import InputError
+from mdlverify.model import Case, rational
+from mdlverify.oracles.trace import Call, Trace
+
+Derived = TypeVar("Derived")
+Premise = Callable[[Case, Trace], object]
+Rate = Callable[[Case], Fraction | float]
+
+
+class Verdict(StrEnum):
+    HOLDS = "holds"
+    VIOLATED = "violated"
+    PREMISE_NOT_MET = "premise not met"
+    NOT_OBSERVED = "not observed"
+
+
+class Witness:
+    """The numbers that break a claim, worded only if someone reads them. A set stands for hypotheses."""
+
+    def __init__(self, template: str, /, **values: object) -> None:
+        self.template, self.values = template, values
+
+    def text(self, case: Case) -> str:
+        def shown(value: Any) -> Any:
+            return ", ".join(case.instance.names(value)) if isinstance(value, Set) else value
+
+        if not self.values:
+            return self.template
+        return self.template.format(**{name: shown(value) for name, value in self.values.items()})
+
+
+Breaches = Callable[[Case, Trace], Iterable[Witness]]
+
+
+@dataclass(frozen=True, eq=False)
+class Claim:
+    name: str
+    statement: str
+    source: str
+    breaches: Breaches
+    premise: Premise | None = None
+    reads: tuple[type, ...] = ()
+    rate: Rate | None = None  # the probability with which it may fail; None if it must always hold
+
+    def judge(self, case: Case, trace: Trace) -> tuple[Verdict, Witness | None]:
+        judged: tuple[Verdict, Witness | None] = trace.memo.get(self) or self._judge(case, trace)
+        trace.memo[self] = judged
+        return judged
+
+    def _judge(self, case: Case, trace: Trace) -> tuple[Verdict, Witness | None]:
+        if self.reads and not all(map(trace.has, self.reads)):
+            return Verdict.NOT_OBSERVED, None
+        if self.premise is not None and not self.premise(case, trace):
+            return Verdict.PREMISE_NOT_MET, None
+        for witness in self.breaches(case, trace):
+            return Verdict.VIOLATED, witness
+        return Verdict.HOLDS, None
+
+    def holds(self, case: Case, trace: Trace) -> bool:
+        """For use as another claim's premise: a good event, then what follows from it."""
+        return self.judge(case, trace)[0] is Verdict.HOLDS
+
+    def allowed_rate(self, case: Case) -> Fraction:
+        return Fraction(0) if self.rate is None else rational(self.rate(case), f"the rate of {self.name}")
+
+
+def delta(case: Case) -> Fraction:
+    return case.delta
+
+
+def third_of_delta(case: Case) -> Fraction:
+    return case.delta / 3
+
+
+@overload
+def claim(breaches: Breaches, /) -> Claim: ...
+@overload
+def claim(
+    *,
+    source: str = ...,
+    premise: Premise | None = ...,
+    reads: Sequence[type] = ...,
+    rate: Rate | None = ...,
+    name: str | None = ...,
+) -> Callable[[Breaches], Claim]: ...
+def claim(
+    breaches: Breaches | None = None,
+    /,
+    *,
+    source: str = "declared by the learner",
+    premise: Premise | None = None,
+    reads: Sequence[type] = (),
+    rate: Rate | None = None,
+    name: str | None = None,
+) -> Claim | Callable[[Breaches], Claim]:
+    """Make a claim of a generator of witnesses. Its docstring's first paragraph is the statement.
+
+    It is judged on runs that emitted every event type in `reads` and meet `premise`. One violation
+    refutes it, unless `rate(case)` gives a probability with which it may fail.
+    """
+    if not (rate is None or callable(rate)):
+        raise InputError("a claim's rate is a function of the case, such as `lambda case: case.delta`")
+
+    def make(function: Breaches) -> Claim:
+        title = name or function.__name__
+        statement = " ".join((inspect.getdoc(function) or title).split("\n\n")[0].split())
+        return Claim(title, statement, source, function, premise, tuple(reads), rate)
+
+    return make if breaches is None else make(breaches)
+
+
+def per_run(derive: Callable[[Case, Trace], Derived]) -> Callable[[Case, Trace], Derived]:
+    """Derive something once for all the claims that read it."""
+
+    @wraps(derive)
+    def remembered(case: Case, trace: Trace) -> Derived:
+        if derive not in trace.memo:
+            trace.memo[derive] = derive(case, trace)
+        derived: Derived = trace.memo[derive]
+        return derived
+
+    return remembered
+
+
+def inside(role: str, claims: Iterable[Claim], assuming: Premise) -> list[Claim]:
+    """A subroutine's claims, judged on each call in that role whose own case meets `assuming`.
+
+    A rate carries over if the calls' δ add up to at most the caller's.
+    """
+
+    def nested(inner: Claim) -> Claim:
+        @per_run
+        def judged(case: Case, trace: Trace) -> list[tuple[Call, Verdict, Witness | None]]:
+            calls = (call for call in trace.calls(role) if assuming(call.case, call.trace))
+            return [(call, *inner.judge(call.case, call.trace)) for call in calls]
+
+        def premise(case: Case, trace: Trace) -> bool:
+            return any(verdict in (Verdict.HOLDS, Verdict.VIOLATED) for _, verdict, _ in judged(case, trace))
+
+        def breaches(case: Case, trace: Trace) -> Iterator[Witness]:
+            for call, _, witness in judged(case, trace):
+                if witness:
+                    yield Witness(f"in the {role} call at ε = {call.case.epsilon}, {witness.text(call.case)}")
+
+        name = f"{role.replace(' ', '_')}.{inner.name}"
+        return replace(inner, name=name, breaches=breaches, premise=premise, reads=(Call,))
+
+    return [nested(inner) for inner in claims]

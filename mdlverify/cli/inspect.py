@@ -1,0 +1,37 @@
+"""`mdlverify inspect`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mdlverify.cli import options
+from mdlverify.cli.output import print_json, say
+
+
+def command(
+    instance: Annotated[Path, typer.Argument(help="An instance, a counterexample or a predictions table.")],
+    epsilon: options.Epsilon = None,
+    label: options.LabelColumn = None,
+    groups: options.GroupColumns = None,
+    save: Annotated[
+        Path | None, typer.Option(metavar="FILE.json", help="Write the instance as JSON.")
+    ] = None,
+    json: options.Json = False,
+) -> None:
+    """Print an instance's exact facts."""
+    from mdlverify import formats
+    from mdlverify.errors import InputError
+    from mdlverify.model.numbers import strictly_between_0_and_1
+    from mdlverify.report.instance import facts, facts_text
+
+    target = None if epsilon is None else strictly_between_0_and_1(epsilon, "ε")
+    problem = formats.load(instance, label=label, groups=groups)
+    if save:
+        if save.exists() and save.samefile(instance):
+            raise InputError(f"{save}: --save would replace the file being read")
+        formats.save(problem, save)
+    if json:
+        print_json(facts(problem, target))
+    else:
+        say(facts_text(problem, target))

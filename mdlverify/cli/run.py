@@ -1,0 +1,62 @@
+"""`mdlverify run`."""
+
+import os
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mdlverify.cli import options
+from mdlverify.cli.output import DONE, INCONCLUSIVE, REFUTED, print_json, say
+
+
+def command(
+    learner: Annotated[
+        str, typer.Argument(help="A built-in name, file.py:function or package.module:function.")
+    ],
+    instance: Annotated[Path, typer.Argument(help="An instance, a counterexample or a predictions table.")],
+    epsilon: options.Epsilon = "1/10",
+    delta: options.Delta = "1/10",
+    seed: options.Seed = "0",
+    rounds: options.Rounds = None,
+    label: options.LabelColumn = None,
+    groups: options.GroupColumns = None,
+    json: options.Json = False,
+) -> None:
+    """Show one run, round by round."""
+    from mdlverify import api
+    from mdlverify.formats import load
+    from mdlverify.report.run import run_json, run_text
+
+    assert epsilon is not None and delta is not None
+    problem = load(instance, label=label, groups=groups)
+    with _prints_to_standard_error():
+        subject = api.resolve(learner)
+        run = api.run(
+            subject, problem, epsilon=epsilon, delta=delta, seed=options.seed_from(seed), rounds=rounds
+        )
+    if json:
+        print_json(run_json(run))
+    else:
+        say(run_text(run))
+    # One run cannot refute a claim that may fail with probability δ.
+    if any(claim.name in run.witnesses and claim.rate is None for claim in subject.claims):
+        raise typer.Exit(REFUTED)
+    raise typer.Exit(DONE if run.finished else INCONCLUSIVE)
+
+
+@contextmanager
+def _prints_to_standard_error() -> Iterator[None]:
+    """Whatever the learner prints, even from C, stays out of the result."""
+    sys.stdout.flush()
+    kept = os.dup(1)
+    os.dup2(2, 1)
+    try:
+        yield
+    finally:
+        sys.stdout.flush()
+        os.dup2(kept, 1)
+        os.close(kept)

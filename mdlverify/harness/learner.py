@@ -1,0 +1,231 @@
+"""A learner, with what it assumes and what it promises."""
+
+from __future__ import annotations
+
+import inspect
+import traceback
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from functools import cached_property, partial
+from typing import Any, get_args, overload
+
+from mdlverify.claims.core import Claim
+from mdlverify.claims.promises import (
+    LabelBound,
+    OutputClass,
+    error_within_epsilon,
+    labels_within,
+    output_in,
+    reliable_and_useful,
+)
+from mdlverify.errors import InputError
+from mdlverify.model import Case
+from mdlverify.strategies.generate import Generator, generate
+
+Assumption = Callable[[Case], object]
+
+_SYMBOLS = {
+    "epsilon": "ε",
+    "delta": "δ",
+    "nu": "ν",
+    "size": "|H|",
+    "theta": "θ",
+    "vc_dimension": "d",
+    "star_number": "s",
+}
+
+
+def _of_the_harness(name: str, statement: str) -> Claim:
+    """The run's outcome decides these, so they have nothing to compute."""
+    return Claim(name, statement, "the interface", lambda case, trace: ())
+
+
+NO_CRASH = _of_the_harness("no_crash", "It neither raises, exits nor kills its process.")
+LEGAL_QUERIES = _of_the_harness("legal_queries", "It asks the oracles only what they can answer.")
+VALID_OUTPUT = _of_the_harness("valid_output", "It returns a row of the class, a ±1 array or a Mixture.")
+REPRODUCIBLE = _of_the_harness("reproducible", "Two runs from one seed ask and return the same.")
+INTERFACE = (NO_CRASH, LEGAL_QUERIES, VALID_OUTPUT, REPRODUCIBLE)
+
+
+@dataclass(frozen=True, eq=False)
+class Learner:
+    """Made by `@learner`. Calling it calls the function."""
+
+    function: Callable[..., Any]
+    name: str
+    assumes: Sequence[Assumption] = ()
+    max_labels: LabelBound | None = None
+    knows_nu: bool = False
+    output: OutputClass | None = None
+    promises: Sequence[Claim] = ()
+    stream: bool = False
+    # For the built-in learners:
+    generator: Generator = generate
+    effort: Callable[[Case], float] | None = None  # a run's seconds, where that can be foreseen
+    prepare: Callable[[], object] | None = None  # compiles what it needs, before any clock starts
+    uses_global_generators: bool = True  # seeding them costs as much as a small run
+    summary: str = field(default="", repr=False)
+
+    def __call__(self, *arguments: Any, **options: Any) -> Any:
+        return self.function(*arguments, **options)
+
+    def varied(self, name: str, /, **options: Any) -> Learner:
+        """The same promises for the function with these keyword arguments."""
+        return replace(self, name=name, function=partial(self.function, **options))
+
+    @cached_property
+    def claims(self) -> tuple[Claim, ...]:
+        """Its own claims, then those of the interface."""
+        own = (
+            []
+            if self.stream
+            else [reliable_and_useful if self.output == "abstaining" else error_within_epsilon]
+        )
+        if self.max_labels is not None:
+            own.append(labels_within(self.max_labels))
+        claims = tuple(dict.fromkeys([*own, *self.promises, output_in(self.output), *INTERFACE]))
+        names = [each.name for each in claims]
+        if repeated := {name for name in names if names.count(name) > 1}:
+            raise InputError(f"{self.name} has two claims called {min(repeated)}; pass name= to @claim")
+        return claims
+
+    def fits(self, case: Case) -> bool:
+        return self._wrong_kind(case) is None and self._first_unmet(case) is None
+
+    def unmet(self, case: Case) -> str | None:
+        """Which assumption the case fails, with the numbers that the assumption read."""
+        if (reason := self._wrong_kind(case)) or (failed := self._first_unmet(case)) is None:
+            return reason
+        watched = _Watched(case)
+        failed(watched)  # type: ignore[arg-type]
+        numbers = ", ".join(f"{_SYMBOLS.get(name, name)} = {value}" for name, value in watched.read.items())
+        return f"{self.name} assumes {_wording(failed)}, but {numbers or 'this instance is otherwise'}"
+
+    def _wrong_kind(self, case: Case) -> str | None:
+        if self.stream and case.k != 1:
+            return f"{self.name} learns from a stream of one distribution, but k = {case.k}"
+        if not self.stream and case.instance.corruption:
+            return f"{self.name} does not learn from a stream, so the corruption schedule does not apply"
+        return None
+
+    def _first_unmet(self, case: Case) -> Assumption | None:
+        if not self.assumes:
+            return None
+        with users_fault(f"the `assumes` of {self.name}"):
+            return next((assumption for assumption in self.assumes if not assumption(case)), None)
+
+
+class _Watched:
+    """A case that remembers which of its numbers were read."""
+
+    def __init__(self, case: Case) -> None:
+        self._case = case
+        self.read: dict[str, object] = {}
+
+    def __getattr__(self, name: str) -> Any:
+        value = getattr(self._case, name)
+        if name != "instance":
+            self.read[name] = value
+        return value
+
+
+def _wording(assumption: Assumption) -> str:
+    if inspect.isfunction(assumption):
+        if assumption.__doc__:
+            return assumption.__doc__.strip().splitlines()[0].rstrip(".")
+        try:
+            return f"`{inspect.getsource(assumption).strip().splitlines()[0]}`"
+        except OSError:
+            pass
+    return "more"
+
+
+def users_traceback(error: BaseException) -> str:
+    """From the first frame that is not the harness's own."""
+    frames = error.__traceback__
+    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(
+        ("mdlverify.harness", "contextlib")
+    ):
+        frames = frames.tb_next
+    return "".join(traceback.format_exception(type(error), error, frames, limit=-12)).rstrip()[-4000:]
+
+
+@contextmanager
+def users_fault(what: str) -> Iterator[None]:
+    """A declaration that raises is bad input. It is no evidence against the learner."""
+    try:
+        yield
+    except InputError:
+        raise
+    except (Exception, SystemExit) as error:
+        raise InputError(f"{what} raised an error:\n{users_traceback(error)}") from None
+
+
+@overload
+def learner(function: Callable[..., Any], /, **declared: Any) -> Learner: ...
+@overload
+def learner(
+    *,
+    assumes: Assumption | Iterable[Assumption] = ...,
+    max_labels: LabelBound | None = ...,
+    knows_nu: bool = ...,
+    output: OutputClass | None = ...,
+    promises: Iterable[Claim] = ...,
+    stream: bool = ...,
+    name: str | None = ...,
+) -> Callable[[Callable[..., Any]], Learner]: ...
+def learner(
+    function: Callable[..., Any] | None = None,
+    /,
+    *,
+    assumes: Assumption | Iterable[Assumption] | None = None,
+    max_labels: LabelBound | None = None,
+    knows_nu: bool = False,
+    output: OutputClass | None = None,
+    promises: Iterable[Claim] = (),
+    stream: bool = False,
+    name: str | None = None,
+    **unknown: Any,
+) -> Learner | Callable[[Callable[..., Any]], Learner]:
+    """Declare what a function of `Env` assumes and promises, beyond error ≤ ν + ε with probability 1 − δ.
+
+    `assumes` and `max_labels` are functions of the case. With `stream=True` the function takes a `Stream`.
+    """
+    promised = (promises,) if isinstance(promises, Claim) else tuple(promises)
+    if unknown:
+        raise InputError(f"@learner has no option {min(unknown)!r}")
+    if output not in (None, *get_args(OutputClass)):
+        raise InputError(f"output is one of {', '.join(get_args(OutputClass))}, not {output!r}")
+    if not all(isinstance(each, Claim) for each in promised):
+        raise InputError(
+            "promises must be claims: take them from mdlverify.claims, or write them with @claim"
+        )
+    assumptions = tuple(assumes) if isinstance(assumes, Iterable) else () if assumes is None else (assumes,)
+    if not all(map(callable, assumptions)) or not (max_labels is None or callable(max_labels)):
+        raise InputError(
+            "assumes and max_labels are functions of the case, such as `lambda case: case.nu == 0`"
+        )
+
+    def declare(function: Callable[..., Any]) -> Learner:
+        plain = function.function if isinstance(function, Learner) else function
+        _require_one_argument(plain)
+        named = plain.func if isinstance(plain, partial) else plain
+        title = name or str(getattr(named, "__name__", getattr(named, "name", type(named).__name__)))
+        summary = (inspect.getdoc(named) or "").partition("\n")[0]
+        return Learner(
+            plain, title, assumptions, max_labels, knows_nu, output, promised, stream, summary=summary
+        )
+
+    return declare if function is None else declare(function)
+
+
+def _require_one_argument(function: Callable[..., Any]) -> None:
+    try:
+        inspect.signature(function).bind(None)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"a learner is a function of one argument, the Env: {error}") from None
+
+
+def as_learner(function: Callable[..., Any]) -> Learner:
+    return function if isinstance(function, Learner) else learner(function)

@@ -1,0 +1,140 @@
+"""Users' code on its way to a worker, which may be on another machine."""
+
+from __future__ import annotations
+
+import hashlib
+import importlib
+import linecache
+import os
+import pickle
+import sys
+import types
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from pathlib import Path
+from typing import Any
+
+from mdlverify.errors import InputError
+from mdlverify.formats.files import blaming, read_text
+from mdlverify.harness.learner import Learner, users_fault
+
+
+@dataclass(frozen=True)
+class Parcel:
+    """A pickled function that makes the object. A worker opens each parcel once."""
+
+    maker: bytes
+    reference: str | None = None  # the command-line argument that names the object, if there is one
+
+    @staticmethod
+    def made_by(reference: str | None, maker: Callable[..., Any], *arguments: object) -> Parcel:
+        return Parcel(pickle.dumps(partial(maker, *arguments), protocol=5), reference)
+
+    @staticmethod
+    def holding(data: object) -> Parcel:
+        return Parcel.made_by(None, pickle.loads, pickle.dumps(data, protocol=5))
+
+    def open(self) -> Any:
+        return _opened(self.maker)
+
+
+@lru_cache(maxsize=8)
+def _opened(maker: bytes) -> Any:
+    return pickle.loads(maker)()
+
+
+def from_reference(reference: str, folder: Path | None = None) -> Parcel:
+    """`file.py:name`, whose text travels in the parcel, or `package.module:name`."""
+    place, _, name = reference.rpartition(":")
+    if not place or not name:
+        raise InputError(f"{reference!r}: write file.py:name or package.module:name")
+    if not place.endswith(".py"):
+        return Parcel.made_by(reference, _from_module, place, name, os.getcwd())
+    path = Path(folder or "", place)
+    with blaming(path):
+        return Parcel.made_by(f"{path}:{name}", _from_source, read_text(path), str(path.resolve()), name)
+
+
+def _from_module(module: str, name: str, folder: str) -> Any:
+    if folder not in sys.path:
+        sys.path.append(folder)
+    with users_fault(f"importing {module}"):
+        try:
+            return _attribute(importlib.import_module(module), name, module)
+        except ModuleNotFoundError as error:
+            if error.name and f"{module}.".startswith(f"{error.name}."):
+                raise InputError(f"there is no module {module!r}; a file's name ends in .py") from None
+            raise
+
+
+def _from_source(source: str, path: str, name: str) -> Any:
+    return _attribute(_module_of(source, path), name, Path(path).name)
+
+
+@lru_cache(maxsize=8)
+def _module_of(source: str, path: str) -> types.ModuleType:
+    module = types.ModuleType(f"_mdlverify_{hashlib.blake2b(path.encode(), digest_size=4).hexdigest()}")
+    module.__file__ = path
+    sys.modules[module.__name__] = module
+    linecache.cache[path] = len(source), None, source.splitlines(keepends=True), path
+    if (folder := os.path.dirname(path)) not in sys.path:
+        sys.path.append(folder)
+    with users_fault(f"loading {Path(path).name}"):
+        exec(compile(source, path, "exec", dont_inherit=True), vars(module))
+    return module
+
+
+def _attribute(module: types.ModuleType, name: str, where: str) -> Any:
+    if not hasattr(module, name):
+        own = [
+            key for key, value in vars(module).items() if _home(value) is module and not key.startswith("_")
+        ]
+        raise InputError(f"{where} has no {name!r}" + (f"; it defines {', '.join(own[:12])}" if own else ""))
+    return getattr(module, name)
+
+
+def _home(thing: object) -> types.ModuleType | None:
+    while isinstance(thing, Learner | partial):
+        thing = thing.function if isinstance(thing, Learner) else thing.func
+    return sys.modules.get(getattr(thing, "__module__", None) or "")
+
+
+def from_object(thing: object) -> Parcel:
+    """The module that defines it travels by value, since a test module or a notebook cannot be imported."""
+    import cloudpickle
+
+    home, reference = _home(thing), None
+    if home and (file := getattr(home, "__file__", None)) and not home.__name__.startswith("mdlverify."):
+        names = (name for name, value in vars(home).items() if value is thing)
+        reference = next((f"{os.path.relpath(file)}:{name}" for name in names), None)
+    registered = cloudpickle.list_registry_pickle_by_value()
+    by_value = [
+        module
+        for module in {home, *(module for name, module in list(sys.modules.items()) if _is_test(name))}
+        if module
+        and module.__name__ not in registered
+        and not module.__name__.startswith(("mdlverify.", "hypothesis."))
+    ]
+    for module in by_value:
+        cloudpickle.register_pickle_by_value(module)
+    try:
+        return Parcel.made_by(reference, _unpickled, cloudpickle.dumps(thing, protocol=5))
+    except Exception as error:
+        if reference:
+            return from_reference(reference)
+        raise InputError(
+            f'it cannot be sent to a worker process ({error}); name it as "file.py:name"'
+        ) from None
+    finally:
+        for module in by_value:
+            cloudpickle.unregister_pickle_by_value(module)
+
+
+def _is_test(module_name: str) -> bool:
+    return module_name.rpartition(".")[2].startswith(("test_", "conftest"))
+
+
+def _unpickled(data: bytes) -> Any:
+    with users_fault("loading it in a worker process"):
+        return pickle.loads(data)

@@ -1,0 +1,62 @@
+"""What every task of one learner's campaign is told."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from fractions import Fraction
+from functools import lru_cache
+
+from mdlverify.claims.core import Claim
+from mdlverify.errors import InputError
+from mdlverify.harness.bench import Bench, promise_of
+from mdlverify.harness.learner import Learner, as_learner
+from mdlverify.harness.parcel import Parcel
+from mdlverify.harness.results import Promise
+from mdlverify.harness.watch import Watch
+from mdlverify.strategies.scope import Scope
+
+_CALL_LIMIT = 1_000_000
+
+
+@dataclass(frozen=True)
+class Plan:
+    learner: Parcel
+    scope: Scope
+    seed: int
+    budget: Fraction  # of false alarms
+    instance: Parcel | None = None
+    strategy: Parcel | None = None
+    settled: frozenset[str] = frozenset()  # claims already refuted, and no longer judged
+
+    @property
+    def generates(self) -> bool:
+        """Whether the cases are ours to choose. Otherwise a verdict must rest on the user's own cases."""
+        return self.instance is None and self.strategy is None
+
+    @property
+    def can_ease(self) -> bool:
+        """Whether there are easier cases to turn to when the learner is slow."""
+        return self.strategy is None and self.scope.epsilon is None and self.scope.rounds is None
+
+    def bench(self, watch: Watch, seconds: float) -> Bench:
+        learner = _learner_in(self.learner)
+        claims = [claim for claim in learner.claims if claim.name not in self.settled]
+        return Bench(learner, claims, watch, seconds, _CALL_LIMIT if self.can_ease else math.inf)
+
+    def claim(self, name: str) -> Claim | None:
+        return next((claim for claim in _learner_in(self.learner).claims if claim.name == name), None)
+
+    def describe(self, watch: Watch, seconds: float) -> tuple[str, list[Promise]]:
+        """The learner's name and claims. Only workers load a user's file, since it may print or exit."""
+        learner = _learner_in(self.learner)
+        if learner.prepare:
+            learner.prepare()
+        if self.scope.rounds is not None and not learner.stream:
+            raise InputError(f"--rounds is for stream learners, and {learner.name} is not one")
+        return learner.name, [promise_of(claim) for claim in learner.claims]
+
+
+@lru_cache(maxsize=8)
+def _learner_in(parcel: Parcel) -> Learner:
+    return as_learner(parcel.open())

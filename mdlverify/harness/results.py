@@ -1,0 +1,213 @@
+"""What a campaign found, as plain data."""
+
+from __future__ import annotations
+
+from collections import Counter
+from dataclasses import dataclass, field
+from enum import StrEnum
+from fractions import Fraction
+from pathlib import Path
+from typing import Any, NamedTuple
+
+from mdlverify.claims.core import Verdict
+from mdlverify.model import Case
+from mdlverify.oracles.session import Outcome
+
+
+class Conclusion(StrEnum):
+    REFUTED = "refuted"
+    NOT_REFUTED = "not refuted"
+    INCONCLUSIVE = "inconclusive"
+
+
+class Promise(NamedTuple):
+    """A claim without its code."""
+
+    name: str
+    statement: str
+    source: str
+    is_rate: bool
+
+
+@dataclass
+class Counterexample:
+    learner: str
+    claim: Promise
+    case: Case
+    evidence: str  # what went wrong in the run with `seed`
+    seed: int
+    gate_seed: int | None = None  # for a rate: the root of the seeds of `runs` fresh runs
+    allowed: Fraction = Fraction(0)
+    failures: int = 1
+    runs: int = 1
+    identical: bool = False  # every one of those runs had the same transcript
+    spaces: list[list[int]] = field(default_factory=list)  # the version spaces of the run with `seed`
+    original: Case | None = None  # what was refuted first, if this was shrunk from it
+    minimal: bool = False  # removing any one point, hypothesis or distribution was tried, and did not refute
+    reference: str | None = None  # the LEARNER argument that loads the learner
+    path: Path | None = None
+
+
+@dataclass
+class Tally:
+    """Counts that add up across workers, in constant memory."""
+
+    cases: int = 0
+    outside: int = 0  # generated cases that failed the learner's assumptions
+    outcomes: Counter[Outcome] = field(default_factory=Counter)
+    verdicts: Counter[tuple[str, Verdict]] = field(default_factory=Counter)
+    # The largest 1/ε, k, number of points, of hypotheses and of rounds among finished runs.
+    extremes: tuple[Fraction | int, ...] = (0, 0, 0, 0, 0)
+    slowed: bool = False  # harder cases were left out because the learner was slow on them
+    unmet: str | None = None  # an example of a failed assumption
+    stoppages: dict[Outcome, str] = field(default_factory=dict)  # an example of each limit that was hit
+
+    @property
+    def runs(self) -> int:
+        return self.outcomes.total()
+
+    def cover(self, extremes: tuple[Fraction | int, ...]) -> None:
+        self.extremes = tuple(map(max, self.extremes, extremes))
+
+    def add(self, other: Tally) -> None:
+        self.cases += other.cases
+        self.outside += other.outside
+        self.outcomes += other.outcomes
+        self.verdicts += other.verdicts
+        self.cover(other.extremes)
+        self.slowed |= other.slowed
+        self.unmet = self.unmet or other.unmet
+        self.stoppages = other.stoppages | self.stoppages
+
+    def premise_met(self, claim: str) -> int:
+        return self.verdicts[claim, Verdict.HOLDS] + self.verdicts[claim, Verdict.VIOLATED]
+
+
+@dataclass
+class ClaimResult:
+    learner: str
+    promise: Promise
+    verdict: Conclusion
+    premise_met: int
+    violations: int
+    counterexample: Counterexample | None
+
+    @property
+    def claim(self) -> str:
+        return self.promise.name
+
+    def as_json(self) -> dict[str, Any]:
+        found = self.counterexample
+        return {
+            "learner": self.learner,
+            "claim": self.claim,
+            "verdict": self.verdict,
+            "premise_met": self.premise_met,
+            "violations": self.violations,
+            "counterexample": str(found.path) if found and found.path else None,
+            "evidence": found.evidence if found else None,
+        }
+
+
+@dataclass
+class LearnerResult:
+    name: str
+    promises: list[Promise]
+    tally: Tally = field(default_factory=Tally)
+    counterexamples: list[Counterexample] = field(default_factory=list)
+    enough_runs: int = 20
+    required: frozenset[str] | None = None  # the claims that must be exercised, if not all
+    interrupted: bool = False
+
+    @property
+    def too_few_runs(self) -> str | None:
+        """Why no claim can be said to have passed."""
+        tally, finished = self.tally, self.tally.outcomes[Outcome.FINISHED]
+        if self.interrupted:
+            return "it was interrupted"
+        if tally.outside and not tally.runs:
+            return f"no case fitted its assumptions ({tally.unmet})"
+        if finished < max(self.enough_runs, tally.runs / 2):
+            return f"too few runs finished ({finished:,} of {tally.runs:,})"
+        return None
+
+    @property
+    def why_inconclusive(self) -> str | None:
+        needed = (each.name for each in self.promises if self.required is None or each.name in self.required)
+        idle = [name for name in needed if not self.tally.premise_met(name)]
+        return self.too_few_runs or (f"no run exercised {', '.join(idle)}" if idle else None)
+
+    @property
+    def verdict(self) -> Conclusion:
+        if self.counterexamples:
+            return Conclusion.REFUTED
+        return Conclusion.INCONCLUSIVE if self.why_inconclusive else Conclusion.NOT_REFUTED
+
+    @property
+    def claims(self) -> list[ClaimResult]:
+        found = {each.claim.name: each for each in self.counterexamples}
+        results = []
+        for promise in self.promises:
+            met = self.tally.premise_met(promise.name)
+            verdict = Conclusion.NOT_REFUTED if met and not self.too_few_runs else Conclusion.INCONCLUSIVE
+            if promise.name in found:
+                verdict = Conclusion.REFUTED
+            violations = self.tally.verdicts[promise.name, Verdict.VIOLATED]
+            results.append(ClaimResult(self.name, promise, verdict, met, violations, found.get(promise.name)))
+        return results
+
+    def as_json(self) -> dict[str, Any]:
+        tally = self.tally
+        return {
+            "learner": self.name,
+            "verdict": self.verdict,
+            "reason": self.why_inconclusive if self.verdict is Conclusion.INCONCLUSIVE else None,
+            "cases": tally.cases,
+            "runs": tally.runs,
+            "outcomes": dict(sorted(tally.outcomes.items())),
+            "stoppages": dict(sorted(tally.stoppages.items())),
+            "slowed": tally.slowed,
+            "smallest_epsilon": str(1 / Fraction(tally.extremes[0])) if tally.extremes[0] else None,
+            "largest_k": tally.extremes[1],
+        }
+
+
+@dataclass(repr=False)
+class Report:
+    learners: list[LearnerResult]
+    seed: int
+    notes: tuple[str, ...] = ()  # how the instance's table was read
+
+    @property
+    def verdict(self) -> Conclusion:
+        verdicts = {each.verdict for each in self.learners}
+        worst_first = (Conclusion.REFUTED, Conclusion.INCONCLUSIVE)
+        return next((each for each in worst_first if each in verdicts), Conclusion.NOT_REFUTED)
+
+    @property
+    def runs(self) -> int:
+        return sum(each.tally.runs for each in self.learners)
+
+    @property
+    def claims(self) -> list[ClaimResult]:
+        return [claim for each in self.learners for claim in each.claims]
+
+    @property
+    def counterexamples(self) -> list[Counterexample]:
+        return [found for each in self.learners for found in each.counterexamples]
+
+    def as_json(self) -> dict[str, Any]:
+        """It holds no timings, so a fixed seed and number of cases give the same object every time."""
+        return {
+            "verdict": self.verdict,
+            "runs": self.runs,
+            "seed": self.seed,
+            "learners": [each.as_json() for each in self.learners],
+            "claims": [each.as_json() for each in self.claims],
+            "notes": list(self.notes),
+        }
+
+    def __repr__(self) -> str:
+        from mdlverify.report.campaign import report_text
+
+        return report_text(self)

@@ -1,0 +1,63 @@
+"""Steps that several learners take with a labelled sample."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from fractions import Fraction
+from functools import lru_cache
+from typing import NamedTuple
+
+import numpy as np
+
+from mdlverify.model import intervals
+from mdlverify.model.exact import Array, product
+from mdlverify.oracles.env import Env
+from mdlverify.oracles.sampling import Sampler
+
+
+class Fit(NamedTuple):
+    """ERM on `draws` examples of a mixture, which should bring the mixture's error to at most `target`."""
+
+    draws: int
+    target: Fraction
+
+
+class Test(NamedTuple):
+    """Fail a distribution that has more than `mistakes` in `draws`.
+
+    That should pass a true error of at most `low`, and fail one above `high`.
+    """
+
+    draws: int
+    mistakes: int
+    low: Fraction
+    high: Fraction
+
+
+def sample_size(scale: Fraction | int, events: Fraction | int) -> int:
+    """⌈scale · ln(events)⌉, exactly."""
+    return intervals.ceil(lambda: intervals.ball(scale) * intervals.ln(events))
+
+
+def margins(classifiers: Array, seen: Array, plus: Array) -> Array:
+    """Right answers less wrong ones, for each ±1 classifier on each row of counts."""
+    return product(classifiers, (plus + plus - seen).T.astype(np.float64))
+
+
+def fit_to_mixture(env: Env, shares: Sequence[int], fit: Fit) -> int:
+    """The first hypothesis with fewest mistakes on a sample of the mixture."""
+    sizes = fit.draws if env.k == 1 else _chooser(tuple(shares)).counts(env.rng, 0, fit.draws)
+    seen, plus = env.sample(sizes)
+    return int(margins(env.hypotheses.matrix, np.add.reduce(seen), np.add.reduce(plus)).argmax())
+
+
+def failed_tests(env: Env, fitted: int, tested: frozenset[int], test: Test) -> frozenset[int]:
+    everyone = len(tested) == env.k
+    seen, plus = env.sample(test.draws if everyone else [test.draws * (i in tested) for i in range(env.k)])
+    mistakes = np.add.reduce(np.where(env.hypotheses.matrix[fitted] > 0, seen - plus, plus), axis=1)
+    return frozenset(i for i, count in enumerate(mistakes.tolist()) if count > test.mistakes)
+
+
+@lru_cache(maxsize=64)
+def _chooser(shares: tuple[int, ...]) -> Sampler:
+    return Sampler(np.array([shares], dtype=np.float64))

@@ -1,0 +1,153 @@
+"""What a learner sees: the class, the marginals, and metered oracles for examples and labels."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from fractions import Fraction
+from typing import Any, NoReturn
+
+import numpy as np
+
+from mdlverify.errors import InvalidOutput
+from mdlverify.model import Case, Hypotheses, Instance, Marginals, Mixture, rational
+from mdlverify.model.classifiers import as_output
+from mdlverify.model.exact import Array
+from mdlverify.oracles import requests
+from mdlverify.oracles.sampling import EVERY, Which
+from mdlverify.oracles.session import Outcome, Session
+from mdlverify.oracles.sources import Oracle, TrueOracle, ViewOracle
+from mdlverify.oracles.trace import Batches, Call, Trace
+from mdlverify.oracles.views import View
+
+Subroutine = Callable[["Env"], Any]
+
+
+class Setting:
+    """What every kind of learner is told."""
+
+    def __init__(self, case: Case, session: Session, trace: Trace) -> None:
+        instance = case.instance
+        self.k: int = instance.k
+        self.epsilon: Fraction = case.epsilon
+        self.delta: Fraction = case.delta
+        self.hypotheses: Hypotheses = instance.hypotheses
+        self.marginals: Marginals = instance.marginals
+        self.features: Array | None = instance.features
+        self._case, self._session, self._trace = case, session, trace
+        self._points = len(instance.points)
+
+    @property
+    def nu(self) -> Fraction:
+        """ν, or in a subroutine the bound on it that the caller gave."""
+        if self._trace.nu is None:
+            raise AttributeError(
+                "env.nu is hidden unless the learner is declared with @learner(knows_nu=True)"
+            )
+        return self._trace.nu
+
+    @property
+    def rng(self) -> np.random.Generator:
+        """The learner's own generator, independent of the examples and the labels."""
+        return self._session.learner_rng
+
+    def emit(self, event: object) -> None:
+        """Add a fact to the trace, for claims to read."""
+        self._session.charge()
+        self._trace.append(event)
+
+
+class Env(Setting):
+    """Distributions and points are numbered from 0. Only labels cost."""
+
+    def __init__(self, case: Case, session: Session, trace: Trace, oracle: Oracle | None = None) -> None:
+        super().__init__(case, session, trace)
+        self._oracle = oracle or TrueOracle(case.instance.law, session, trace)
+
+    def draw(self, i: int) -> int:
+        """One point of D_i."""
+        self._session.charge(1)
+        return self._oracle.example(i if type(i) is int and 0 <= i < self.k else self._distribution(i))
+
+    def label(self, i: int, x: int) -> int:
+        """A fresh label of x under D_i: -1 or +1."""
+        self._session.charge(1)
+        if not (type(i) is int is type(x) and 0 <= i < self.k and 0 <= x < self._points):
+            i, x = self._distribution(i), requests.index(self._session, x, self._points, "point")
+        if not self.marginals.support.item(i, x):
+            self._refuse_unsupported(i, x)
+        return self._oracle.label(i, x)
+
+    def draw_counts(self, i: int, n: int) -> Array:
+        """How often each point occurs in n draws from D_i."""
+        return self._oracle.examples(self._distribution(i), requests.size(self._session, n)).copy()
+
+    def label_counts(self, i: int, counts: Array | Sequence[int]) -> Array:
+        """Ask `counts[x]` fresh labels of each x under D_i. Returns how many were +1."""
+        i = self._distribution(i)
+        asked = requests.counts(self._session, counts, self._points, "points")
+        if np.count_nonzero(outside := np.where(self.marginals.support[i], 0, asked)):
+            self._refuse_unsupported(i, int(outside.argmax()))
+        return self._oracle.labels(i, asked).copy()
+
+    def sample(self, sizes: int | Array | Sequence[int]) -> tuple[Array, Array]:
+        """Draw and label `sizes` (or `sizes[i]`) examples of every D_i: counts seen and +1, k × points."""
+        if isinstance(sizes, int) or np.ndim(sizes) == 0:
+            return self._labelled(EVERY, requests.size(self._session, sizes, self.k))
+        return self._labelled(EVERY, requests.counts(self._session, sizes, self.k, "distributions"))
+
+    def sample_batches(self, i: int, n: int, batches: int) -> tuple[Array, Array]:
+        """Independent labelled samples of n examples of D_i: counts seen and +1, batches × points."""
+        i, batches = self._distribution(i), requests.size(self._session, batches)
+        seen, plus = self._labelled(i, np.full(batches, requests.size(self._session, n, batches)))
+        self._trace.append(Batches(seen.copy(), plus.copy()))
+        return seen, plus
+
+    def call(
+        self,
+        subroutine: Subroutine,
+        on: View | None = None,
+        *,
+        within: Hypotheses | None = None,
+        epsilon: Fraction | float | None = None,
+        delta: Fraction | float | None = None,
+        nu: Fraction | None = None,
+        role: str = "passive",
+    ) -> Any:
+        """Run any learner as a subroutine, on a view of the distributions and a part of the class.
+
+        Its labels count as the caller's, and its answer is translated to rows of the caller's class.
+        """
+        self._session.charge()
+        space, view = self.hypotheses if within is None else within, on or View()
+        if not len(space):
+            self._session.refuse(f"the {role} subroutine was given no hypotheses")
+        outer, law = self._case.instance, view.law(self._oracle)
+        groups = outer.groups if len(law.marginals) == self.k else ("mixture",)
+        case = Case(
+            Instance(outer.points, space.alone, groups, law, features=outer.features),
+            self.epsilon if epsilon is None else rational(epsilon),
+            self.delta if delta is None else rational(delta),
+        )
+        trace = Trace(len(groups), self._points, nu)
+        returned = subroutine(Env(case, self._session, trace, ViewOracle(self._oracle, view, law, trace)))
+        try:
+            trace.finish(output := as_output(returned, len(space), self._points))
+        except InvalidOutput as error:
+            self._session.stop(Outcome.INVALID_OUTPUT, f"from the {role} subroutine: {error}")
+        self._trace.append(Call(role, case, trace, space.rows))
+        if isinstance(output, Mixture):
+            return Mixture({int(space.rows[row]): weight for row, weight in output.weights.items()})
+        return int(space.rows[output]) if isinstance(output, int) else output
+
+    def _labelled(self, which: Which, sizes: int | Array) -> tuple[Array, Array]:
+        seen = self._oracle.examples(which, sizes)
+        return seen.copy(), self._oracle.labels(which, seen).copy()
+
+    def _distribution(self, i: object) -> int:
+        return requests.index(self._session, i, self.k, "distribution")
+
+    def _refuse_unsupported(self, i: int, x: int) -> NoReturn:
+        instance = self._case.instance
+        self._session.refuse(
+            f"{instance.points[x]} has no mass under {instance.groups[i]}, so it has no label"
+        )

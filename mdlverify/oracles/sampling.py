@@ -1,0 +1,44 @@
+"""Random counts and single draws that never land on a cell of zero weight."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from mdlverify.model.exact import Array
+
+Which = int | slice
+EVERY = slice(None)
+
+_BUFFER = 256
+
+
+class Sampler:
+    """Draws from each row of non-negative float weights. Ask a row of zeros for no draws."""
+
+    def __init__(self, weights: Array) -> None:
+        # NumPy gives the last cell whatever the others leave, whatever its weight. So each row's heaviest
+        # cell is moved to an extra last column, which also keeps the running remainder accurate.
+        rows, cells = weights.shape
+        self._heaviest = weights.argmax(axis=1)
+        self._is_heaviest = self._heaviest[:, None] == np.arange(cells)
+        totals = np.add.reduce(weights, axis=1, keepdims=True)
+        self._chances = np.zeros((rows, cells + 1))
+        np.divide(weights, totals, out=self._chances[:, :-1], where=(weights > 0) & ~self._is_heaviest)
+
+    def counts(self, rng: np.random.Generator, which: Which, sizes: int | Array) -> Array:
+        """The counts per cell of `sizes` draws from one row or from EVERY row, for any size at equal cost."""
+        drawn = rng.multinomial(sizes, self._chances[which])
+        return np.where(self._is_heaviest[which], drawn[..., -1:], drawn[..., :-1])
+
+    def singles(self, rng: np.random.Generator, row: int) -> Iterator[int]:
+        edges = self._chances[row, :-1].cumsum()
+        cells = np.append(np.arange(len(edges)), self._heaviest[row])
+        while True:
+            yield from cells[edges.searchsorted(rng.random(_BUFFER), side="right")].tolist()
+
+
+def uniforms(rng: np.random.Generator) -> Iterator[float]:
+    while True:
+        yield from rng.random(_BUFFER).tolist()

@@ -1,0 +1,147 @@
+"""The record of a run. The oracles write the queries and calls; the learner adds only its events."""
+
+from __future__ import annotations
+
+import hashlib
+from collections import defaultdict
+from dataclasses import dataclass
+from fractions import Fraction
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from mdlverify.model import Abstaining, Case, Output
+from mdlverify.model.exact import Array
+from mdlverify.oracles.sampling import Which
+
+Event = TypeVar("Event")
+
+DRAWN, ASKED, PLUS = range(3)
+_PENDING = 24
+
+
+class Queries:
+    """Everything asked between two events, as counts for each distribution and point."""
+
+    def __init__(self, k: int, points: int) -> None:
+        self._totals = np.zeros((3, k, points), dtype=np.int64)
+        self._pending: list[tuple[int, Which, Array]] = []
+        self.singles: defaultdict[tuple[int, int, int], int] = defaultdict(int)
+
+    def add(self, kind: int, which: Which, counts: Array) -> None:
+        """Keeps `counts`, and adds it up only when a claim looks or too many are waiting."""
+        if counts.ndim > (1 if isinstance(which, int) else 2):
+            counts = counts.sum(axis=0)
+        self._pending.append((kind, which, counts))
+        if len(self._pending) > _PENDING:
+            self.totals()
+
+    def totals(self) -> Array:
+        """Indexed by DRAWN, ASKED or PLUS, then by distribution and point."""
+        while self._pending:
+            kind, which, counts = self._pending.pop()
+            row = self._totals[kind, which]
+            row += counts
+        while self.singles:
+            cell, count = self.singles.popitem()
+            self._totals[cell] += count
+        return self._totals
+
+    @property
+    def drawn(self) -> Array:
+        return self.totals()[DRAWN, :]
+
+    @property
+    def asked(self) -> Array:
+        return self.totals()[ASKED, :]
+
+    @property
+    def plus(self) -> Array:
+        return self.totals()[PLUS, :]
+
+
+class Batches(NamedTuple):
+    """Labelled samples that were drawn together: a row of counts for each."""
+
+    seen: Array
+    plus: Array
+
+
+@dataclass(eq=False, slots=True)
+class Call:
+    """A subroutine's run, on the problem that the oracle really served it."""
+
+    role: str
+    case: Case
+    trace: Trace
+    rows: Array  # its hypotheses, as rows of the caller's class
+
+
+class Trace:
+    def __init__(self, k: int, points: int, nu: Fraction | None = None) -> None:
+        self.nu = nu  # the bound on ν that the learner was told
+        self.events: list[Any] = []
+        self.memo: dict[object, Any] = {}  # for what several claims derive from one run
+        self._by_type: dict[type, list[Any]] = {}
+        self._output: Output | None = None
+        self._shape = k, points
+        self._open: Queries | None = None
+
+    @property
+    def output(self) -> Output:
+        assert self._output is not None, "the run did not finish"
+        return self._output
+
+    def finish(self, output: Output) -> None:
+        self._output = output
+
+    def of(self, kind: type[Event]) -> list[Event]:
+        """The events of exactly that type, in order."""
+        return list(self._by_type.get(kind, ()))
+
+    def has(self, kind: type) -> bool:
+        return kind in self._by_type
+
+    def calls(self, role: str) -> list[Call]:
+        return [event for event in self._by_type.get(Call, ()) if event.role == role]
+
+    def append(self, event: object) -> None:
+        self.events.append(event)
+        self._by_type.setdefault(type(event), []).append(event)
+        self._open = None
+
+    def queries(self) -> Queries:
+        """Where the oracle records what it is being asked."""
+        if self._open is None:
+            self.append(queries := Queries(*self._shape))
+            self._open = queries
+        return self._open
+
+    def totals(self) -> Array:
+        """The whole run's counts, indexed as `Queries.totals`."""
+        parts = [queries.totals() for queries in self.of(Queries)] or [Queries(*self._shape).totals()]
+        return sum(parts[1:], parts[0])
+
+    @property
+    def draws(self) -> int:
+        return int(np.add.reduce(self.totals()[DRAWN], axis=None))
+
+    @property
+    def labels(self) -> int:
+        return int(np.add.reduce(self.totals()[ASKED], axis=None))
+
+    @property
+    def distinct_labels(self) -> int:
+        """How many (distribution, point) pairs were asked. A repeat is a fresh label, and is paid for."""
+        return int(np.count_nonzero(self.totals()[ASKED]))
+
+    def transcript(self) -> bytes:
+        """A digest of what was asked and answered, and of any output but a Mixture.
+
+        A Mixture's float weights may differ in their last bits between honest runs, so they are left out.
+        """
+        output = self._output.labels if isinstance(self._output, Abstaining) else self._output
+        shown = output.tobytes() if isinstance(output, np.ndarray) else output
+        return hashlib.blake2b(
+            self.totals().tobytes() + (repr(shown).encode() if isinstance(shown, int | bytes) else b"")
+        ).digest()

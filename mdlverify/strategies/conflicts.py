@@ -1,0 +1,66 @@
+"""Families whose distributions pull against each other, so that no hypothesis suits them all."""
+
+from __future__ import annotations
+
+import numpy as np
+
+from mdlverify.model.exact import Array
+from mdlverify.strategies.draft import Aim, Draft, zeros
+
+
+def tug_of_war(aim: Aim) -> Draft:
+    """A table of errors in which row 0 is best in the worst case, and others are better on average.
+
+    Each distribution gets its own points, on which the hypotheses err in a chain. Its first link is an
+    error that all share, which lies in the agreement region.
+    """
+    kinds = min(aim.k, aim.size(6) + 1)
+    losses = _error_table(aim, kinds)
+    # Further distributions repeat the first few, and outvote the last.
+    kind_of = [*range(kinds), *(i % max(1, kinds - 1) for i in range(aim.k - kinds))]
+    errs, masses, owners = [], [], []
+    for kind, column in enumerate(losses.T):
+        levels = sorted({0, *column.tolist(), aim.unit})
+        errs += [column >= level for level in levels[1:]]
+        masses += np.diff(np.array(levels, dtype=losses.dtype)).tolist()
+        owners += [kind] * (len(levels) - 1)
+    wrong_at = np.array(errs).T
+    mass = zeros(aim, len(masses))
+    mass[:] = masses
+    mass *= np.array(kind_of)[:, None] == owners
+    return Draft(wrong_at ^ wrong_at[0], mass, mass * wrong_at[0])
+
+
+def _error_table(aim: Aim, kinds: int) -> Array:
+    random, gap = aim.random, aim.gap
+    level = random.choice(
+        (gap // 2, gap, 2 * gap, 4 * gap, aim.unit // 8, aim.unit // 4, (aim.unit - gap) // 2)
+    )
+    level = min(level, aim.unit - gap)
+    fatal = min(aim.unit, level + gap * random.choice((1, 1, 1, 2, 8)))
+    low = random.choice((0, 0, level // 2, max(0, level - gap)))
+    style, dtype = random.randrange(4), zeros(aim, 0).dtype
+    if style == 0:  # each rival sacrifices one distribution, so a mixture of them can beat row 0
+        choice = 2 * np.eye(kinds, dtype=int)
+    elif style == 1:  # each rival suits one distribution only
+        choice = 2 - 2 * np.eye(kinds, dtype=int)
+    elif style == 2:  # one rival sacrifices the last distribution
+        choice = 2 * np.eye(kinds, dtype=int)[-1:]
+    else:
+        choice = aim.bulk.integers(0, 3, (aim.size(12), kinds))
+    planted = np.ones(kinds, dtype=int) if random.randrange(2) else aim.bulk.integers(0, 2, kinds)
+    return np.array([low, level, fatal], dtype=dtype)[np.concatenate([planted[None], choice])]
+
+
+def contested_point(aim: Aim) -> Draft:
+    """The shape of Example 1 and Theorem 6: D_1 and the others label one point in opposite ways, and only
+    the noise in the agreement region says which side should give way."""
+    random, unit = aim.random, aim.unit
+    stake = min(unit // 2, aim.gap * random.choice((1, 2, 2, 4)))
+    floor = min(random.choice((aim.gap, 4 * aim.gap, unit // 8, unit // 4)), unit // 2 - stake // 2)
+    mass, wrong = zeros(aim, 2), zeros(aim, 2)
+    mass[:] = stake, unit - stake
+    wrong[1:, 0] = stake
+    wrong[:, 1] = floor
+    wrong[random.choice((0, aim.k - 1)), 1] += min(aim.gap, unit - stake - floor)
+    return Draft(np.eye(2, 2, -1, dtype=bool), mass, wrong)
