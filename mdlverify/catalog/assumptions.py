@@ -16,10 +16,9 @@ def noise_within(slack: int) -> Assumption:
 
 def noise_within_star(slack: int) -> Assumption:
     def holds(case: Case) -> bool:
-        # s is 0 only if no two hypotheses differ, so a noisy table is refused without a search for it.
-        if case.epsilon < slack * case.nu and case.instance.hypotheses.disagreement.any():
-            return False
-        return not case.nu or case.epsilon >= slack * case.star_number * case.nu
+        # s counts as at least 1, so a noisy table is refused without a search for it.
+        scale = slack * case.nu
+        return not scale or (case.epsilon >= scale and case.epsilon >= case.star_number * scale)
 
     holds.__doc__ = f"ξ = ε ≥ {slack}sν"
     return holds

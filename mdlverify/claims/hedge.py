@@ -71,7 +71,7 @@ def _g2(case: Case, trace: Trace, favour: int) -> Iterator[Witness]:
         potential = sum((ln(1 + growth) * ball(estimate)).exp() for estimate in summary.estimates)
         return ln(potential) - ln(3 * case.k / case.delta) - ball(growth * incurred)
 
-    if sign(excess) >= favour:
+    if sign(excess) >= max(0, favour):
         yield Witness(f"ln Σ W exceeds ln k + γ Σ L(h^t, w^t) + ln(3/δ), with Σ L = {float(incurred):.6g}")
 
 
@@ -88,7 +88,7 @@ def _g3(case: Case, trace: Trace, favour: int) -> Iterator[Witness]:
                 - ln(1 + growth) * ball(estimate)
             )
 
-        if sign(shortfall) >= favour:
+        if sign(shortfall) >= max(0, favour):
             group = case.instance.groups[i]
             yield Witness(
                 f"the estimates on {group} sum to {float(estimate):.6g}, the errors to {float(incurred):.6g}"

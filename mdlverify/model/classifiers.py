@@ -73,7 +73,7 @@ def as_output(returned: object, hypotheses: int, points: int) -> Output:
     elif isinstance(returned, Abstaining):
         labels = returned.labels
     else:
-        hint = "; is a `return` missing?" if returned is None else ""
+        hint = " (is a `return` missing?)" if returned is None else ""
         raise InvalidOutput(f"{reprlib.repr(returned)} is not a row index, a ±1 array or a Mixture{hint}")
     if len(labels) != points:
         raise InvalidOutput(f"the classifier has {len(labels)} labels for {points} points")

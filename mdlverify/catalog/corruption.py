@@ -1,0 +1,1 @@
+"""The learners of Chen, Du and Jamieson."""

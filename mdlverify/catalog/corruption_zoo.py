@@ -1,0 +1,1 @@
+"""Correct controls and broken mutants."""
