@@ -8,12 +8,15 @@ from fractions import Fraction as F
 import pytest
 from hypothesis import assume, given, settings
 from hypothesis import strategies as st
+from scipy.stats import binom
 
+from mdlverify import run
 from mdlverify.errors import InputError
 from mdlverify.formats.certificate import OUTPUTS
 from mdlverify.formats.family import family_from
-from mdlverify.lower_bounds import Family, certify, verify
+from mdlverify.lower_bounds import Family, certify, hard_for_all_outputs, theorem5, theorem6, verify
 from tests.lower_bounds.best_learner import least_cost
+from tests.lower_bounds.cut_off import cut_off
 from tests.lower_bounds.families import deltas, families, noiseless_families, output_classes
 
 HORIZON = 4  # labels; the best learner is sought among those with this budget
@@ -56,6 +59,37 @@ def test_walds_sequential_test_attains_the_change_of_measure_bound(p, lead):
     cost = lead * (1 - 2 * delta) / (2 * p - 1)
     coin = Family.of([[1], [-1]], {"heads": [([1], [p])], "tails": [([1], [1 - p])]}, epsilon="1/100")
     assert cost * (1 - F(1, 10**6)) <= certify(coin, delta=delta).expected_labels <= cost
+
+
+# All of Theorem 5's members have ν = 0, so its bound also covers the learners that are told ν.
+@pytest.mark.parametrize(
+    ("learner", "family", "outputs"),
+    [
+        ("algorithm1", theorem5(k=2, theta=2), "proper"),
+        ("algorithm2", theorem5(k=2, theta=2), "mixture"),
+        ("algorithm4", theorem5(k=2, theta=2), "proper"),
+        ("hedge", theorem5(k=2, theta=2), "mixture"),
+        ("halve", theorem5(k=2, theta=2), "proper"),
+        ("vote", theorem5(k=2, theta=2), "improper"),
+        ("minimax", theorem6(k=3), "proper"),
+        ("minimax", hard_for_all_outputs(k=3), "randomised"),
+    ],
+)
+def test_reference_learners_cut_off_below_a_certified_budget_fail(learner, family, outputs):
+    members, epsilon, delta = [family.instance(name) for name in family.members], family.epsilon, F(1, 10)
+    budget = certify(family, outputs=outputs, delta=delta).budget
+
+    def fails_too_often(member, labels, runs):
+        failures = 0
+        for seed in range(runs):
+            with cut_off(labels, members):
+                error = run(learner, member, epsilon=epsilon, delta=delta, seed=seed).error
+            failures += error > member.nu + epsilon
+        return binom.sf(failures - 1, runs, float(delta)) < 1e-6
+
+    assert any(fails_too_often(member, budget - 1, runs=150) for member in reversed(members))
+    # The cut-off alone is not to blame: with labels to spare the same construction succeeds.
+    assert not any(fails_too_often(member, 100 * budget, runs=10) for member in members)
 
 
 def entries(node):
