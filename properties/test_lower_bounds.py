@@ -6,7 +6,7 @@ from collections import Counter
 from fractions import Fraction as F
 
 import pytest
-from hypothesis import assume, given, settings
+from hypothesis import Phase, assume, given, settings
 from hypothesis import strategies as st
 from scipy.stats import binom
 
@@ -137,7 +137,7 @@ def assert_true(certificate, claim):
 def test_a_certificate_altered_to_claim_anything_false_is_rejected():
     outcomes = Counter()
 
-    @settings(max_examples=40)
+    @settings(max_examples=40, phases=[Phase.generate])  # shrinking the alterations takes minutes
     @given(
         families(points=2, members=3) | noiseless_families(),
         output_classes,
