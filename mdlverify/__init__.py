@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 
 # Names load on first use, so that `mdlverify --help` and the pytest plugin start quickly.
 _NAMES = {
+    "adapters": ("pool_based",),
     "api": ("check", "replay", "run"),
     "claims.core": ("Verdict", "Witness", "claim"),
     "dimensions": ("star_number", "vc_dimension"),
@@ -15,11 +16,15 @@ _NAMES = {
     "harness.learner": ("Learner", "learner"),
     "harness.results": ("Report",),
     "harness.run": ("Run",),
+    "lower_bounds": ("Family", "certify", "load_family", "make", "verify"),
     "model": ("Abstaining", "Case", "Instance", "Mixture"),
     "oracles.env": ("Env",),
     "oracles.events": ("Step", "VersionSpace"),
     "oracles.trace": ("Trace",),
     "oracles.views": ("Imputed", "Mixed", "Surrogate"),
+    "oracles.stream": ("Stream",),
+    "sweeps": ("sweep",),
+    "testing": ("parametrize_with_claims",),
 }
 _HOMES = {name: home for home, names in _NAMES.items() for name in names}
 _SUBPACKAGES = ("claims", "lower_bounds", "prove", "strategies")

@@ -34,6 +34,8 @@ LearnerLike = str | Callable[..., Any]
 
 DEFAULT_SECONDS = 10
 REFERENCE_CASES = 128
+# With any of these, a counterexample saved earlier may lie outside what the user is asking about.
+NARROWING_OPTIONS = ("instance", "strategy", "epsilon", "delta", "rounds")
 _REPLAY_CASES = 32
 _LONG_RUN_SECONDS = 60
 
@@ -107,12 +109,15 @@ def check(
     out: PathLike | None = None,
     saved: PathLike | Iterable[Counterexample] | None = None,
     keep_going: bool = False,
+    without: Iterable[str] = (),
+    shrink: bool = True,
     progress: Progress = lambda caption, done: None,
 ) -> Report:
     """Fuzz one learner or several, by default every reference learner, in worker processes.
 
     `seconds` is shared among the learners, and `cases` is for each. A `seed` of None takes a fresh one.
-    Counterexamples in `saved` are tried first, and new ones are written to the folder `out`.
+    Counterexamples in `saved` are tried first, and new ones are written to the folder `out`. The claims
+    named in `without` are not judged.
     """
     learners = [learner] if isinstance(learner, str | Parcel) or callable(learner) else list(learner or ())
     parcels = list(map(_parcel, learners or list(catalog.of_kind("REFERENCE"))))
@@ -139,11 +144,11 @@ def check(
         else from_object(strategy),
     )
     earlier = storage.read_all(saved) if isinstance(saved, str | Path) else list(saved or ())  # type: ignore[arg-type]
-    effort = Effort((seconds or math.inf) / len(parcels), cases, keep_going)
+    effort = Effort((seconds or math.inf) / len(parcels), cases, keep_going, shrink)
     report = Report([], _as_seed(seed), given.notes if given else ())
     with closing(open_pool(jobs, scheduler)) as pool:
         for number, parcel in enumerate(parcels):
-            plan = Plan(parcel, scope, report.seed, GATE_BUDGET / len(parcels), *sources)
+            plan = Plan(parcel, scope, report.seed, GATE_BUDGET / len(parcels), *sources, frozenset(without))
             campaign = Campaign(
                 plan, effort, pool, None if out is None else Path(out), _part(progress, number, len(parcels))
             )
@@ -190,6 +195,7 @@ def replay(
         delta=saved.case.delta,
         rounds=saved.case.rounds,
         saved=[saved],
+        shrink=False,
         out=out,
         progress=progress,
     )

@@ -44,6 +44,7 @@ def command(
         str | None, typer.Option(metavar="ADDRESS", help="Search on a Dask cluster.")
     ] = None,
     keep_going: Annotated[bool, typer.Option("--keep-going", help="Go on after a claim is refuted.")] = False,
+    shrink: Annotated[bool, typer.Option(help="Make each counterexample small.")] = True,
     out: options.Out = options.FOUND,
     saved: Annotated[
         Path | None,
@@ -78,6 +79,7 @@ def command(
             out=out,
             saved=saved,
             keep_going=keep_going,
+            shrink=shrink,
             progress=progress,
         )
     conclude(result, report, junit, json)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import itertools
 import math
+import sys
 import time
 from collections.abc import Sequence
 from dataclasses import replace
@@ -18,6 +19,8 @@ from mdlverify.harness.watch import Watch
 from mdlverify.model import Case
 from mdlverify.oracles.events import Localised, VersionSpace
 from mdlverify.report.text import case_size
+
+_LIBRARIES = ("sklearn", "skactiveml", "modAL", "libact", "alipy", "torch", "jax")
 
 
 class OutOfTime(Exception):
@@ -128,6 +131,15 @@ class Bench:
 def counterexample_of(claim: Claim, run: Run) -> Counterexample:
     events = (event for event in run.trace.events if isinstance(event, VersionSpace | Localised))
     spaces = [event.space.rows.tolist() for event in itertools.islice(events, 64)]
+    libraries = {
+        name: str(getattr(sys.modules[name], "__version__", "")) for name in _LIBRARIES if name in sys.modules
+    }
     return Counterexample(
-        run.learner, promise_of(claim), run.case, run.evidence(claim.name), run.seed, spaces=spaces
+        run.learner,
+        promise_of(claim),
+        run.case,
+        run.evidence(claim.name),
+        run.seed,
+        spaces=spaces,
+        libraries=libraries,
     )

@@ -35,6 +35,7 @@ class Effort:
     seconds: float = math.inf
     cases: int | None = None
     keep_going: bool = False  # after a refutation, go on with the other claims
+    shrink: bool = True
 
 
 class Campaign:
@@ -62,7 +63,7 @@ class Campaign:
                     recheck = Recheck(self._plan, counterexample, budget / len(saved))
                     self._keep(self._absorb(self._pool.perform(self._task(recheck))), shrink=False)
             while not self._is_over() and (found := self._search()):
-                self._keep(found, shrink=True)
+                self._keep(found, shrink=self._effort.shrink)
         except KeyboardInterrupt:
             self.result.interrupted = True
 

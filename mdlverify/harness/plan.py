@@ -27,7 +27,7 @@ class Plan:
     budget: Fraction  # of false alarms
     instance: Parcel | None = None
     strategy: Parcel | None = None
-    settled: frozenset[str] = frozenset()  # claims already refuted, and no longer judged
+    settled: frozenset[str] = frozenset()  # claims that are not judged: already refuted, or left out
 
     @property
     def generates(self) -> bool:
@@ -54,7 +54,7 @@ class Plan:
             learner.prepare()
         if self.scope.rounds is not None and not learner.stream:
             raise InputError(f"--rounds is for stream learners, and {learner.name} is not one")
-        return learner.name, [promise_of(claim) for claim in learner.claims]
+        return learner.name, [promise_of(claim) for claim in self.bench(watch, seconds).claims]
 
 
 @lru_cache(maxsize=8)

@@ -29,7 +29,7 @@ class Promise(NamedTuple):
     is_rate: bool
 
 
-@dataclass
+@dataclass(eq=False)
 class Counterexample:
     learner: str
     claim: Promise
@@ -44,6 +44,7 @@ class Counterexample:
     spaces: list[list[int]] = field(default_factory=list)  # the version spaces of the run with `seed`
     original: Case | None = None  # what was refuted first, if this was shrunk from it
     minimal: bool = False  # removing any one point, hypothesis or distribution was tried, and did not refute
+    libraries: dict[str, str] = field(default_factory=dict)  # the versions of those that the learner loaded
     reference: str | None = None  # the LEARNER argument that loads the learner
     path: Path | None = None
 

@@ -50,6 +50,7 @@ def text_of(found: Counterexample) -> str:
         document["original"] = _case_document(found.original)
     document["versions"] = {
         "python": platform.python_version(),
+        **found.libraries,
         **{name: version(name) for name in ("mdlverify", "numpy")},
     }
     return json_text(document)

@@ -1,0 +1,118 @@
+"""The gate as pytest tests: one for each promise, run by the same code as `mdlverify check`."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from mdlverify import api, pytest_plugin
+from mdlverify.errors import InputError
+from mdlverify.formats.files import PathLike
+from mdlverify.harness import storage
+from mdlverify.harness.results import Conclusion, Counterexample, LearnerResult
+from mdlverify.report.campaign import caveats, counterexample_text
+
+DEFAULT_CASES = 512
+
+
+def parametrize_with_claims(
+    learners: Iterable[api.LearnerLike] | api.LearnerLike,
+    *,
+    known_failures: PathLike | None = None,
+    out: PathLike | None = "mdlverify-found",
+    **options: Any,
+) -> pytest.MarkDecorator:
+    """Give a test an argument `check`, which fails unless one claim of one learner is not refuted.
+
+    `options` are those of `mdlverify.check`. Counterexamples are saved in `out`, and tried first next time.
+    One moved to the folder `known_failures` makes its test an expected failure, until it is fixed.
+    """
+    subjects = [learners] if isinstance(learners, str) or callable(learners) else list(learners)
+    if not subjects:
+        raise InputError("parametrize_with_claims needs at least one learner")
+    if known_failures and out and Path(known_failures).resolve() == Path(out).resolve():
+        raise InputError("`known_failures` must differ from `out`, or every new failure would be excused")
+    known = storage.read_all(known_failures) if known_failures and Path(known_failures).exists() else []
+    checks: list[Any] = []
+    for subject in subjects:
+        learner = api.resolve(subject)
+        names = [claim.name for claim in learner.claims]
+        own = [each for each in known if each.learner == learner.name and each.claim.name in names]
+        known = [each for each in known if each not in own]
+        campaign = _Campaign(subject, out, options, {each.claim.name for each in own})
+        for name in names:
+            check = _ClaimCheck(campaign, name, [each for each in own if each.claim.name == name])
+            checks.append(pytest.param(check, id=f"{learner.name}-{name}"))
+    checks += [
+        pytest.param(_Unmatched(each), id=f"unmatched-{each.path and each.path.name}") for each in known
+    ]
+    return pytest.mark.parametrize("check", checks)
+
+
+@dataclass
+class _Campaign:
+    """One learner's tests share one campaign, which the first of them runs."""
+
+    learner: api.LearnerLike
+    out: PathLike | None
+    options: dict[str, Any]
+    known: set[str]
+
+    @cached_property
+    def result(self) -> LearnerResult:
+        options = {**self.options, **pytest_plugin.overrides}
+        if options.get("seconds") is None and options.get("cases") is None:
+            options["cases"] = DEFAULT_CASES
+        narrowed = any(options.get(name) is not None for name in api.NARROWING_OPTIONS)
+        if self.out and Path(self.out).is_dir() and not narrowed:
+            options.setdefault("saved", self.out)
+        report = api.check(self.learner, out=self.out, keep_going=True, without=self.known, **options)
+        if report.learners[0].interrupted:
+            raise KeyboardInterrupt
+        self.seed = report.seed
+        return report.learners[0]
+
+
+@dataclass(repr=False)
+class _ClaimCheck:
+    campaign: _Campaign
+    claim: str
+    known: list[Counterexample]
+
+    def __call__(self) -> None:
+        __tracebackhide__ = True
+        if self.known:
+            self._expect_failure()
+        result = self.campaign.result
+        outcome = next(each for each in result.claims if each.claim == self.claim)
+        if outcome.counterexample:
+            pytest.fail(counterexample_text(outcome.counterexample), pytrace=False)
+        if outcome.verdict is Conclusion.INCONCLUSIVE:
+            reason = result.too_few_runs or "no run met its premise and emitted what it reads"
+            text = f"{self.claim} is inconclusive with seed {self.campaign.seed}: {reason}."
+            pytest.fail("\n".join([text, *caveats(result)]), pytrace=False)
+
+    def _expect_failure(self) -> None:
+        for saved in self.known:
+            assert saved.path is not None
+            report = api.replay(saved.path, learner=self.campaign.learner)
+            verdict = next(each.verdict for each in report.claims if each.claim == self.claim)
+            if verdict is not Conclusion.REFUTED:
+                text = f"The known failure {saved.path} no longer refutes {self.claim}. If it is fixed, delete the file."
+                pytest.fail(text, pytrace=False)
+        pytest.xfail(f"known failure: {self.known[0].path}")
+
+
+@dataclass(repr=False)
+class _Unmatched:
+    saved: Counterexample
+
+    def __call__(self) -> None:
+        saved = self.saved
+        text = f"The known failure {saved.path} matches nothing: no learner {saved.learner} here has {saved.claim.name}."
+        pytest.fail(text, pytrace=False)
