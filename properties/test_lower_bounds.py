@@ -149,10 +149,14 @@ def test_a_certificate_altered_to_claim_anything_false_is_rejected():
         assume(original)
         for _ in range(40):
             certificate = copy.deepcopy(original)
-            # Half the time the claim is inflated too, and the other change must not make that pass.
+            # One entry changes. Often the claim is inflated too, and sometimes the weights to match.
             if random.random() < 0.5:
                 key = random.choice(["expected_labels", "budget"])
                 certificate[key] = random.choice(alterations(original, original[key])[:2])
+            if random.random() < 0.25 and "change_of_measure" in certificate:
+                for kind in ("divergence_weights", "difference_weights"):
+                    weights = certificate["change_of_measure"][kind]
+                    weights.update({name: str(4 * F(weight)) for name, weight in weights.items()})
             section = random.choice(list(certificate))
             inner = entries(certificate[section]) if isinstance(certificate[section], dict | list) else ()
             container, key = random.choice([(certificate, section), *inner])
