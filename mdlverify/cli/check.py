@@ -90,6 +90,10 @@ def conclude(result: Report, page: Path | None, junit: Path | None, json: bool) 
 
     if not json:  # first, so that a file that cannot be written loses nothing
         say(str(result))
+    if page:
+        from mdlverify.report.campaign_page import report_html
+
+        write_atomically(page, report_html(result))
     if junit:
         from mdlverify.report.junit import junit_xml
 

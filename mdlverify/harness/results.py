@@ -212,3 +212,8 @@ class Report:
         from mdlverify.report.campaign import report_text
 
         return report_text(self)
+
+    def _repr_html_(self) -> str:
+        from mdlverify.report.campaign_page import report_html
+
+        return report_html(self, embedded=True)

@@ -93,6 +93,11 @@ class Instance:
         name = f" {self.name!r}" if self.name else ""
         return f"<Instance{name}: {len(self.points)} points, {len(self.hypotheses)} hypotheses, k = {self.k}>"
 
+    def _repr_html_(self) -> str:
+        from mdlverify.report.picture import instance_html
+
+        return instance_html(self)
+
     @property
     def k(self) -> int:
         return len(self.groups)

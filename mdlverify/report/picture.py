@@ -1,0 +1,145 @@
+"""An instance as a picture: hypotheses over points, the masses, and the version space by round."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator, Sequence
+from fractions import Fraction
+from itertools import groupby
+
+import numpy as np
+
+from mdlverify.model import Instance
+from mdlverify.report.page import Block, Cell, Table, page
+from mdlverify.report.text import counted
+
+_POINTS, _HYPOTHESES, _GROUPS, _ROUNDS = 16, 16, 8, 12
+_NAME_LENGTH, _HINT_LENGTH, _EXACT_BELOW = 32, 200, 10**6
+
+
+def short_name(name: str) -> Cell:
+    if len(name) <= _NAME_LENGTH:
+        return Cell(name)
+    return Cell(name[: _NAME_LENGTH - 1] + "…", hint=name[:_HINT_LENGTH])
+
+
+def short_number(value: Fraction) -> str:
+    """Exact unless that would be too long to read."""
+    return str(value) if value.denominator < _EXACT_BELOW else f"≈ {float(value):.4g}"
+
+
+def picture(
+    instance: Instance, epsilon: Fraction | None = None, spaces: Sequence[Sequence[int]] = ()
+) -> list[Block]:
+    """A large instance shows its best hypotheses, and the heaviest points on which those differ."""
+    rows = list(range(len(instance.hypotheses)))
+    if len(rows) > _HYPOTHESES:
+        rows = instance.errors.numerators.argsort(kind="stable")[:_HYPOTHESES].tolist()
+    points, groups = _telling_points(instance, rows), range(min(instance.k, _GROUPS))
+    stretches = _stretches(spaces)
+    header = [
+        "",
+        *(short_name(instance.points[x]) for x in points),
+        *(f"error on\n{short_name(instance.groups[i]).text}" for i in groups),
+        "",
+        *(title for title, _ in stretches),
+    ]
+    body: list[list[object]] = [
+        [
+            short_name(instance.hypotheses.names[h]),
+            *(_sign(label) for label in instance.hypotheses.matrix[h, points]),
+            *(short_number(instance.losses[h, i]) for i in groups),
+            _standing(instance, h, epsilon),
+            *(Cell("●") if h in members else Cell("·", "faint") for _, members in stretches),
+        ]
+        for h in rows
+    ]
+    if stretches:
+        blank = [""] * (len(points) + len(groups) + 1)
+        body.append([Cell("version space size", "faint"), *blank, *(len(each) for _, each in stretches)])
+    body += _distribution_rows(instance, points, groups)
+    caption = "Grey bars are masses. Pr[+] is the chance of the label +1, drawn as the blue share."
+    if stretches:
+        caption += " ● marks the hypotheses left in the version space after each round."
+    return [Table(header, body, " ".join([caption, *_left_out(instance, spaces)]), grid=True)]
+
+
+def _telling_points(instance: Instance, rows: list[int]) -> list[int]:
+    if len(instance.points) <= _POINTS:
+        return list(range(len(instance.points)))
+    labels = instance.hypotheses.matrix[rows]
+    score = instance.marginals.matrix.max(axis=0) + (labels != labels[0]).any(axis=0)
+    return sorted(np.argsort(-score, kind="stable")[:_POINTS].tolist())
+
+
+def _sign(label: int) -> Cell:
+    return Cell("+", "plus") if label > 0 else Cell("−", "minus")
+
+
+def _standing(instance: Instance, row: int, epsilon: Fraction | None) -> Cell:
+    excess = instance.errors[row] - instance.nu
+    if not excess:
+        return Cell("optimal", "good")
+    if epsilon is None:
+        return Cell("")
+    return Cell("within ε", "faint") if excess <= epsilon else Cell("above ν + ε", "bad")
+
+
+def _changes(spaces: Sequence[Sequence[int]]) -> list[tuple[str, frozenset[int]]]:
+    """Rounds in which nothing changed share a column."""
+    changes = []
+    for members, run in groupby(enumerate(map(frozenset, spaces), 1), key=lambda pair: pair[1]):
+        first, *later = (number for number, _ in run)
+        changes.append((f"rounds\n{first}–{later[-1]}" if later else f"round\n{first}", members))
+    return changes
+
+
+def _stretches(spaces: Sequence[Sequence[int]]) -> list[tuple[str, frozenset[int]]]:
+    changes = _changes(spaces)
+    return changes if len(changes) <= _ROUNDS else changes[: _ROUNDS // 2] + changes[-_ROUNDS // 2 :]
+
+
+def _distribution_rows(instance: Instance, points: list[int], groups: range) -> Iterator[list[object]]:
+    weights, bias = instance.marginals.weights, instance.law.bias
+    for i in groups:
+        name = short_name(instance.groups[i]).text
+        cells = [(int(weights.numerators[i, x]), int(bias.numerators[i, x])) for x in points]
+        masses = [Fraction(mass, weights.denominators[i]) for mass, _ in cells]
+        yield [f"{name}: mass", *(Cell(short_number(mass), bar=float(mass)) for mass in masses)]
+        yield [f"{name}: Pr[+]", *(_chance(Fraction(m + b, 2 * m)) if m else "" for m, b in cells)]
+    for first, last, p_plus in instance.corruption[:_GROUPS]:
+        yield [f"rounds {first:,} to {last:,}: Pr[+]", *(_chance(p_plus[x]) for x in points)]
+
+
+def _chance(value: Fraction) -> Cell:
+    return Cell(short_number(value), "plus", float(value))
+
+
+def _left_out(instance: Instance, spaces: Sequence[Sequence[int]]) -> Iterator[str]:
+    for count, shown, what in (
+        (len(instance.hypotheses), _HYPOTHESES, "hypotheses, the best first"),
+        (len(instance.points), _POINTS, "points, heavy and disputed ones by preference"),
+        (instance.k, _GROUPS, "distributions"),
+        (len(instance.corruption), _GROUPS, "corrupted stretches"),
+        (len(_changes(spaces)), _ROUNDS, "version spaces, the first and the last"),
+    ):
+        if count > shown:
+            yield f"Shown: {shown} of {count:,} {what}."
+
+
+def instance_html(instance: Instance) -> str:
+    """For a notebook."""
+    best = short_name(instance.hypotheses.names[instance.best]).text
+    sizes = (
+        counted(len(instance.points), "point"),
+        counted(len(instance.hypotheses), "hypothesis", "hypotheses"),
+    )
+    return page(
+        "mdlverify instance",
+        str(short_name(instance.name or "Instance").text),
+        picture(instance),
+        summary=[
+            f"{sizes[0]}, {sizes[1]}, k = {instance.k}. ν = {short_number(instance.nu)}, attained by {best}.",
+            *instance.notes,
+        ],
+        embedded=True,
+    )
