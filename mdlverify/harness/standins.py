@@ -5,6 +5,7 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from fractions import Fraction
+from random import Random
 
 import numpy as np
 
@@ -65,3 +66,10 @@ def worst_test(env: Env, fitted: int, tested: frozenset[int], test: Test) -> fro
     which leaves most error, by the toss of a coin."""
     passes = _truth(env).losses.take(fitted).at_most(test.low if env.rng.random() < 0.5 else test.high)
     return frozenset(i for i in tested if not passes[i])
+
+
+def failing_at(env: Env, rate: Fraction) -> int:
+    """To calibrate the gate: the worst hypothesis with exactly that probability, and otherwise the best."""
+    instance = _truth(env)
+    fails = Random(int(env.rng.integers(1 << 62))).randrange(rate.denominator) < rate.numerator
+    return int(instance.errors.numerators.argmax()) if fails else instance.best
