@@ -1,0 +1,1 @@
+"""The stream learners of Chen, Du and Jamieson."""
