@@ -103,7 +103,7 @@ class _ClaimCheck:
             report = api.replay(saved.path, learner=self.campaign.learner)
             verdict = next(each.verdict for each in report.claims if each.claim == self.claim)
             if verdict is not Conclusion.REFUTED:
-                text = f"The known failure {saved.path} no longer refutes {self.claim}. If it is fixed, delete the file."
+                text = f"The known failure {saved.path} no longer refutes. If it is fixed, delete the file."
                 pytest.fail(text, pytrace=False)
         pytest.xfail(f"known failure: {self.known[0].path}")
 
@@ -114,5 +114,5 @@ class _Unmatched:
 
     def __call__(self) -> None:
         saved = self.saved
-        text = f"The known failure {saved.path} matches nothing: no learner {saved.learner} here has {saved.claim.name}."
+        text = f"The known failure {saved.path} matches nothing: {saved.learner}, {saved.claim.name}."
         pytest.fail(text, pytrace=False)

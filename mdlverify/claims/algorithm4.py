@@ -31,10 +31,9 @@ def ledger(case: Case, trace: Trace) -> Ledger:
 def _good_rounds(case: Case, trace: Trace) -> tuple[list[Abstention], Witness | None]:
     """The RPU rounds before the first bad event, and that event."""
     events = trace.of(Abstention)
-    for good, each in enumerate(ledger(case, trace).rounds[: len(events)]):
-        for call in each.calls:
-            for witness in bad_events(call.case, call.trace, best_labels(case)):
-                return events[:good], Witness(f"in round {each.number}, {witness.text(call.case)}")
+    for index, call in ledger(case, trace).calls:
+        for witness in bad_events(call.case, call.trace, best_labels(case)) if index < len(events) else ():
+            return events[:index], Witness(f"in round {index + 1}, {witness.text(call.case)}")
     return events, None
 
 
@@ -48,9 +47,8 @@ def rounds_succeed(case: Case, trace: Trace) -> Iterator[Witness]:
     imputed distributions."""
     if witness := _good_rounds(case, trace)[1]:
         yield witness
-    last = ledger(case, trace).rounds[-1]
-    if (error := case.instance.imputed(last.known).error(trace.output)) > case.epsilon:
-        yield Witness(f"the output has error {error} > ε on round {last.number}'s imputed distributions")
+    if (error := case.instance.imputed(ledger(case, trace).known[-1]).error(trace.output)) > case.epsilon:
+        yield Witness(f"the output has error {error} > ε on the last round's imputed distributions")
 
 
 @claim(source="Algorithm 4, repaired", reads=[Call])

@@ -1,60 +1,57 @@
-"""Claims about rounds that impute the labels they know. Algorithms 1 and 4 share them."""
+"""Claims about rounds that impute the labels they know. Algorithms 1 and 4 share them.
+
+Arrays here have an entry for each round along their first axis, so a claim costs little more for twenty
+rounds than for one.
+"""
 
 from __future__ import annotations
 
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from fractions import Fraction
 
 import numpy as np
 
 from mdlverify.claims.bounds import ledger_limit
-from mdlverify.claims.core import Claim, Witness, claim
-from mdlverify.model import Case, Law
-from mdlverify.model.exact import Array
+from mdlverify.claims.core import Claim, Witness, claim, per_run
+from mdlverify.model import Case
+from mdlverify.model.exact import Array, Ratios
 from mdlverify.oracles.trace import ASKED, DRAWN, Call, Queries, Trace
 
 
 @dataclass(slots=True)
-class Round:
-    """What the oracle recorded while the labels `known` (0 for unknown) were in force."""
-
-    number: int
-    known: Array
-    law: Law  # D_{·,n}, rebuilt from the truth
-    counts: Array | None = None  # as `Queries.totals`
-    calls: list[Call] = field(default_factory=list)
-
-
-@dataclass(slots=True)
 class Ledger:
-    rounds: list[Round]
+    """What the oracle recorded in each round, and in a last entry for anything after the last round."""
+
+    known: Array  # the labels in force, 0 where unknown
+    unknown_mass: Ratios  # under each distribution
+    bias: Array  # the numerators of D_{·,n}'s bias, rebuilt from the truth
+    counts: Array  # as `Queries.totals`
+    calls: list[tuple[int, Call]]  # each with the index of its round
     labels: int
     expected: Fraction  # Λ: the sum, over all draws, of the probability that the draw needs a label
 
 
 def read_ledger(case: Case, trace: Trace, marker: type, knowns: Sequence[Array]) -> Ledger:
-    """Cut the trace at each `marker` event. `knowns` has an entry for each round, and one for any rest."""
-    law = case.instance.law
-    rounds: list[Round] = []
-    number = 1
+    """Cut the trace at each `marker` event. `knowns` has one entry more than there are markers."""
+    law, known = case.instance.law, np.array(knowns)
+    counts = np.zeros((len(known), 3, case.k, known.shape[1]), dtype=np.int64)
+    calls, index = [], 0
     for event in trace.events:
-        kind = type(event)
-        if kind in (marker, Queries, Call) and len(rounds) < number:
-            rounds.append(Round(number, knowns[number - 1], law.imputed(knowns[number - 1])))
-        if kind is marker:
-            number += 1
+        if (kind := type(event)) is Queries:
+            event.add_to(counts[index])
         elif kind is Call:
-            rounds[-1].calls.append(event)
-        elif kind is Queries:
-            earlier = rounds[-1].counts
-            rounds[-1].counts = event.totals() if earlier is None else earlier + event.totals()
-    counted = [each for each in rounds if each.counts is not None]
-    if not counted:
-        return Ledger(rounds, 0, Fraction(0))
-    totals = np.add.reduce(np.array([each.counts for each in counted]), axis=3)
-    unknown = law.marginals.masses(np.array([each.known for each in counted]) == 0)
-    return Ledger(rounds, int(totals[:, ASKED].sum()), unknown.weighted_sum(totals[:, DRAWN]))
+            calls.append((index, event))
+        elif kind is marker:
+            index += 1
+    totals, unknown_mass = np.add.reduce(counts, axis=3), law.marginals.masses(known == 0)
+    labels, expected = sum(totals[:, ASKED].ravel().tolist()), unknown_mass.weighted_sum(totals[:, DRAWN])
+    return Ledger(known, unknown_mass, law.imputed_bias(known[:, None]), counts, calls, labels, expected)
+
+
+def first_where(mask: Array) -> list[list[int]]:
+    """The first true position, as a list of one or none."""
+    return [np.argwhere(mask)[0].tolist()] if np.count_nonzero(mask) else []
 
 
 def expected_labels_above(ledger: Ledger, bound: Fraction) -> Iterator[Witness]:
@@ -70,53 +67,57 @@ def imputation_claims(
     """`region` names the points whose labels are unknown: "disagreement" or "abstention"."""
 
     def asks_where_known(case: Case, trace: Trace) -> Iterator[Witness]:
-        instance = case.instance
-        for each in ledger_of(case, trace).rounds:
-            if each.counts is not None and np.count_nonzero(wasted := each.counts[ASKED] * each.known):
-                i, x = np.argwhere(wasted)[0]
-                yield Witness(
-                    f"round {each.number} asked {instance.groups[i]} for {abs(wasted[i, x]):,} labels of "
-                    f"{instance.points[x]}, which is outside the {region} region"
-                )
+        instance, ledger = case.instance, ledger_of(case, trace)
+        for n, i, x in first_where(ledger.counts[:, ASKED] * ledger.known[:, None]):
+            yield Witness(
+                f"round {n + 1} asked {instance.groups[i]} for {ledger.counts[n, ASKED, i, x]:,} labels of "
+                f"{instance.points[x]}, which is outside the {region} region"
+            )
+
+    @per_run
+    def served(case: Case, trace: Trace) -> tuple[Array, Array]:
+        """For each call that kept the marginals, the index of its round and the bias that it was served."""
+        laws = [(n, call.case.instance.law) for n, call in ledger_of(case, trace).calls]
+        kept = [(n, law.bias.numerators) for n, law in laws if law.marginals is case.instance.marginals]
+        biases = np.array([bias for _, bias in kept]).reshape(len(kept), case.k, len(case.instance.points))
+        return np.array([n for n, _ in kept], dtype=int), biases
 
     @claim(source=source, reads=[reads, Call])
     def serves_imputed_distributions(case: Case, trace: Trace) -> Iterator[Witness]:
         """Round n's subroutine sees D_i's marginal, with the known labels imputed and D_i's own elsewhere."""
-        for each in ledger_of(case, trace).rounds:
-            for served in (call.case.instance.law for call in each.calls):
-                if served.marginals is not each.law.marginals:
-                    yield Witness(f"round {each.number} changed the marginals")
-                elif np.count_nonzero(differs := served.bias.numerators != each.law.bias.numerators):
-                    point = case.instance.points[np.argwhere(differs)[0][1]]
-                    yield Witness(f"round {each.number} served the wrong label law at {point}")
+        ledger, (rounds, biases) = ledger_of(case, trace), served(case, trace)
+        if len(rounds) < len(ledger.calls):
+            yield Witness("a round changed the marginals")
+        for call, _, x in first_where(biases != ledger.bias.take(rounds, 0)):
+            yield Witness(f"round {rounds[call] + 1} served the wrong label law at {case.instance.points[x]}")
 
-    def rounds_true_to_best(case: Case, trace: Trace) -> Iterator[tuple[Round, Law]]:
-        best = case.instance.hypotheses.matrix[case.instance.best]
-        for each in ledger_of(case, trace).rounds:
-            if not np.count_nonzero(each.known == -best):
-                laws = (call.case.instance.law for call in each.calls)
-                yield from ((each, law) for law in laws if law.marginals is each.law.marginals)
+    @per_run
+    def true_to_best(case: Case, trace: Trace) -> Array:
+        """For each of those calls, whether every known label was h*'s."""
+        known = ledger_of(case, trace).known.take(served(case, trace)[0], 0)
+        return np.asarray(
+            np.minimum.reduce(known * case.instance.hypotheses.matrix[case.instance.best], axis=1) >= 0
+        )
 
-    @claim(source="Lemma 25", reads=[reads, Call], premise=lambda *run: any(rounds_true_to_best(*run)))
+    @claim(source="Lemma 25", reads=[reads, Call], premise=lambda *run: np.count_nonzero(true_to_best(*run)))
     def favourable_bias(case: Case, trace: Trace) -> Iterator[Witness]:
         """While the known labels are h*'s, no classifier's excess error over h* is smaller on the served
         distributions than on the true ones.
 
         Excess error adds up over the points, so flipping h* at each single point covers every classifier.
         """
-        instance = case.instance
+        instance, (rounds, biases) = case.instance, served(case, trace)
         best, true = instance.hypotheses.matrix[instance.best], instance.law.bias
-        for each, served in rounds_true_to_best(case, trace):
-            if np.count_nonzero(worse := (served.bias.numerators - true.numerators) * best < 0):
-                i, x = np.argwhere(worse)[0]
-                before, after = (
-                    Fraction(int(bias.numerators[i, x]) * int(best[x]), bias.denominators[i])
-                    for bias in (true, served.bias)
-                )
-                yield Witness(
-                    f"flipping h* at {instance.points[x]} costs {before} on {instance.groups[i]}, "
-                    f"but only {after} on what round {each.number} served"
-                )
+        cheaper = (biases - true.numerators) * best < 0
+        for call, i, x in first_where(cheaper & true_to_best(case, trace)[:, None, None]):
+            before, after = (
+                Fraction(int(bias[i, x]) * int(best[x]), true.denominators[i])
+                for bias in (true.numerators, biases[call])
+            )
+            yield Witness(
+                f"flipping h* at {instance.points[x]} costs {before} on {instance.groups[i]}, "
+                f"but only {after} on what round {rounds[call] + 1} served"
+            )
 
     @claim(source="Theorem 20", reads=[reads])
     def label_ledger(case: Case, trace: Trace) -> Iterator[Witness]:

@@ -19,6 +19,14 @@ def misses_target(case: Case, trace: Trace) -> Iterator[Witness]:
     return error_above(case, trace.output, case.epsilon, "the target")
 
 
+def _may_miss(call: Call) -> bool:
+    """Looks at the output alone, to spare the errors of the call's whole class."""
+    instance, output = call.case.instance, call.trace.output
+    return not isinstance(output, int) or instance.law.losses(instance.hypotheses.matrix[output]).exceeds(
+        call.case.epsilon
+    )
+
+
 def draws_above(trace: Trace, bound: Fraction | int) -> Iterator[Witness]:
     if (draws := trace.draws) > bound:
         yield Witness(f"it drew {draws:,} examples, above the bound {int(bound):,}")
@@ -57,8 +65,8 @@ def is_served_by(contract: Contract) -> list[Claim]:
     def passive_contract(case: Case, trace: Trace) -> Iterator[Witness]:
         """With probability 1 − δ, every passive call whose noise is within its slack meets its target."""
         for call in trace.calls("passive"):
-            for witness in misses_target(call.case, call.trace):
-                if owed(call):
+            if _may_miss(call) and owed(call):
+                for witness in misses_target(call.case, call.trace):
                     yield Witness(f"in a passive call, {witness.text(call.case)}")
 
     @claim(source="Lemma 10", reads=[Call])

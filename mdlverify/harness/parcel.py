@@ -88,33 +88,51 @@ def _module_of(source: str, path: str) -> types.ModuleType:
 def _attribute(module: types.ModuleType, name: str, where: str) -> Any:
     if not hasattr(module, name):
         own = [
-            key for key, value in vars(module).items() if _home(value) is module and not key.startswith("_")
+            key for key, value in vars(module).items() if module in _homes(value) and not key.startswith("_")
         ]
         raise InputError(f"{where} has no {name!r}" + (f"; it defines {', '.join(own[:12])}" if own else ""))
     return getattr(module, name)
 
 
-def _home(thing: object) -> types.ModuleType | None:
-    while isinstance(thing, Learner | partial):
-        thing = thing.function if isinstance(thing, Learner) else thing.func
-    return sys.modules.get(getattr(thing, "__module__", None) or "")
+def _homes(thing: object) -> list[types.ModuleType]:
+    """The user's modules that define it, or the functions that it was put together from."""
+    if isinstance(thing, Learner):
+        return _homes(thing.function)
+    if isinstance(thing, partial):
+        return [
+            home for part in (thing.func, *filter(callable, thing.keywords.values())) for home in _homes(part)
+        ]
+    name = getattr(thing, "__module__", None) or ""
+    return [sys.modules[name]] if name in sys.modules and not _is_installed(sys.modules[name]) else []
+
+
+def _is_installed(module: types.ModuleType) -> bool:
+    top = module.__name__.partition(".")[0]
+    return (
+        top == "mdlverify"
+        or top in sys.stdlib_module_names
+        or "site-packages" in (getattr(module, "__file__", "") or "")
+    )
+
+
+def _reference_to(thing: object) -> str | None:
+    for home in _homes(thing):
+        for name, value in vars(home).items():
+            if value is thing and getattr(home, "__file__", None):
+                return f"{os.path.relpath(str(home.__file__))}:{name}"
+    return None
 
 
 def from_object(thing: object) -> Parcel:
-    """The module that defines it travels by value, since a test module or a notebook cannot be imported."""
+    """The modules that define it travel by value, since a test module or a notebook cannot be imported."""
     import cloudpickle
 
-    home, reference = _home(thing), None
-    if home and (file := getattr(home, "__file__", None)) and not home.__name__.startswith("mdlverify."):
-        names = (name for name, value in vars(home).items() if value is thing)
-        reference = next((f"{os.path.relpath(file)}:{name}" for name in names), None)
-    registered = cloudpickle.list_registry_pickle_by_value()
+    tests = (module for name, module in list(sys.modules.items()) if _is_test(name))
+    registered, reference = cloudpickle.list_registry_pickle_by_value(), _reference_to(thing)
     by_value = [
         module
-        for module in {home, *(module for name, module in list(sys.modules.items()) if _is_test(name))}
-        if module
-        and module.__name__ not in registered
-        and not module.__name__.startswith(("mdlverify.", "hypothesis."))
+        for module in {*_homes(thing), *tests}
+        if module.__name__ not in registered and sys.modules.get(module.__name__) is module
     ]
     for module in by_value:
         cloudpickle.register_pickle_by_value(module)

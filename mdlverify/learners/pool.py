@@ -42,7 +42,7 @@ def learn_from_pool(
     predicted = np.asarray(predict(pool[known], labels[known].astype(int), features))
     if not np.isin(predicted, (0, 1)).all():
         raise InvalidOutput("`predict` must give 0 or 1 for each point")
-    return 2 * predicted.astype(int) - 1
+    return np.where(predicted, 1, -1)
 
 
 def _draw_pool(env: Env, rows: int) -> tuple[Array, Array]:

@@ -40,7 +40,7 @@ def common_denominator(denominators: Iterable[int]) -> int:
 def product(signs: Array, columns: Array) -> Array:
     """`signs @ columns` for float64 columns, converting a block of the narrow matrix at a time."""
     if signs.size <= _BLOCK_CELLS or signs.ndim == 1:
-        return np.asarray(signs.dot(columns))
+        return signs.dot(columns)  # type: ignore[no-any-return]
     rows, points = signs.shape
     if rows >= points:
         step = max(1, _BLOCK_CELLS // points)
@@ -134,17 +134,26 @@ class Weights:
 
     def sums(self, signs: Array) -> Ratios:
         """Σ_x signs[..., x] × weight[i, x] for each i, where `signs` holds -1, 0 and 1."""
-        if self.numerators.dtype != object:
-            return Ratios(product(signs, self.numerators.T).astype(np.int64), self.denominator)
+        if self.denominator < FLOAT_EXACT:
+            return self.over_common(product(signs, self.numerators.T))
         total: Any = 0
         for shift, limb in self._limbs:
             total = total + (product(signs, limb).astype(np.int64).astype(object) << shift)
+        return self.over_common(total)
+
+    def over_common(self, totals: Array) -> Ratios:
+        """Sums of numerators, whose last axis is the distributions, over the common denominator."""
+        if self.denominator < FLOAT_EXACT:
+            return Ratios(totals.astype(np.int64), self.denominator)
         scales = np.array([self.denominator // own for own in self.denominators], dtype=object)
-        return Ratios(total * scales, self.denominator)
+        return Ratios(totals * scales, self.denominator)
 
     def mismatch(self, signs: Array) -> Ratios:
         """(1 - sums) / 2 for ±1 rows. Both an error and a distance have this form."""
-        return Ratios((self.denominator - self.sums(signs).numerators) >> 1, self.denominator)
+        return self.mismatch_of(self.sums(signs))
+
+    def mismatch_of(self, sums: Ratios) -> Ratios:
+        return Ratios((self.denominator - sums.numerators) >> 1, self.denominator)
 
     @cached_property
     def _limbs(self) -> list[tuple[int, Array]]:

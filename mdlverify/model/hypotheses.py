@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from fractions import Fraction
 from functools import cached_property, lru_cache
 
 import numpy as np
 
 from mdlverify.model.exact import Array, read_only
 from mdlverify.model.marginals import Marginals
+from mdlverify.model.numbers import Number, rational
 
 _SEARCH_SECONDS = 5
 
@@ -21,11 +21,11 @@ class Hypotheses:
 
     whole: Array
     rows: Array
-    whole_names: Sequence[str]
+    whole_names: Array
 
     @staticmethod
-    def of(matrix: Array, names: Sequence[str]) -> Hypotheses:
-        return Hypotheses(read_only(matrix), np.arange(len(matrix)), names)
+    def of(matrix: Array, names: Sequence[str] | Array) -> Hypotheses:
+        return Hypotheses(read_only(matrix), np.arange(len(matrix)), np.asarray(names, dtype=object))
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -37,7 +37,7 @@ class Hypotheses:
 
     @cached_property
     def names(self) -> tuple[str, ...]:
-        return tuple(self.whole_names[row] for row in self.rows.tolist())
+        return tuple(self.whole_names[self.rows].tolist())
 
     @cached_property
     def members(self) -> frozenset[int]:
@@ -76,15 +76,19 @@ class Hypotheses:
         rows = self.rows[np.asarray(keep, dtype=bool)]
         return self if len(rows) == len(self.rows) else Hypotheses(self.whole, rows, self.whole_names)
 
-    def ball(self, centre: int | Array, radius: Fraction, marginals: Marginals) -> Hypotheses:
+    def ball(self, centre: int | Array, radius: Number, marginals: Marginals) -> Hypotheses:
         """The members within ρ ≤ radius of a ±1 classifier, or of a row of the whole class."""
         classifier = centre if isinstance(centre, np.ndarray) else self.whole[centre]
-        return self.where(marginals.distances(self.matrix, classifier).worst().at_most(Fraction(radius)))
+        return self.where(marginals.distances(self.matrix, classifier).worst().at_most(rational(radius)))
 
     @cached_property
     def alone(self) -> Hypotheses:
         """The members as a whole class of their own, with rows counted from 0."""
-        return self if len(self.rows) == len(self.whole) else Hypotheses.of(self.matrix, self.names)
+        return (
+            self
+            if len(self.rows) == len(self.whole)
+            else Hypotheses.of(self.matrix, self.whole_names[self.rows])
+        )
 
 
 @lru_cache(maxsize=256)

@@ -46,10 +46,17 @@ class Law:
         """L_i(h) for each ±1 row h and each i."""
         return self.bias.mismatch(classifiers)
 
+    def losses_under(self, biases: Array, classifiers: Array) -> Ratios:
+        """The losses of a stack of ±1 rows, each under its own entry of a stack of bias numerators."""
+        sums = np.add.reduce(biases * classifiers[..., None, :], axis=-1)
+        return self.bias.mismatch_of(self.bias.over_common(sums))
+
     def imputed(self, known: Array) -> Law:
         """Eq. (1): the same marginals, with the label `known[x]` wherever that is not 0."""
-        bias = np.where(known, self.marginals.weights.numerators * known, self.bias.numerators)
-        return Law(self.marginals, self.bias.replaced(bias))
+        return Law(self.marginals, self.bias.replaced(self.imputed_bias(known)))
+
+    def imputed_bias(self, known: Array) -> Array:
+        return np.where(known, self.marginals.weights.numerators * known, self.bias.numerators)
 
     def mixed(self, shares: Sequence[int]) -> Law:
         """The one distribution that draws from D_i with probability proportional to `shares[i]`."""

@@ -2,8 +2,10 @@
 
 from __future__ import annotations
 
+import math
 import re
 from fractions import Fraction
+from functools import lru_cache
 from numbers import Integral
 
 from mdlverify import limits
@@ -15,8 +17,10 @@ _EXPONENT = re.compile(r"[eE][-+]?([\d_]+)")
 
 
 def rational(value: object, what: str = "number") -> Fraction:
-    if isinstance(value, Fraction):
+    if type(value) is Fraction:
         return value
+    if type(value) is float and math.isfinite(value):
+        return _decimal(value)
     if isinstance(value, Integral) and not isinstance(value, bool):
         return Fraction(int(value))
     text = str(value)
@@ -28,6 +32,11 @@ def rational(value: object, what: str = "number") -> Fraction:
     except (ValueError, ZeroDivisionError):
         raise InputError(f"{what}: {shown} is not a number; write it as 1/20 or 0.05") from None
     raise InputError(f"{what}: {shown} needs more than the limit of {limits.DIGITS} digits")
+
+
+@lru_cache(maxsize=256)
+def _decimal(value: float) -> Fraction:
+    return Fraction(repr(value))
 
 
 def strictly_between_0_and_1(value: object, what: str) -> Fraction:

@@ -12,40 +12,60 @@ import numpy as np
 
 from mdlverify.model import Abstaining, Case, Output
 from mdlverify.model.exact import Array
-from mdlverify.oracles.sampling import Which
+from mdlverify.oracles.sampling import EVERY, Which
 
 Event = TypeVar("Event")
 
 DRAWN, ASKED, PLUS = range(3)
 _PENDING = 24
+_SHORT = 100  # below this size a list sums faster than an array
 
 
 class Queries:
     """Everything asked between two events, as counts for each distribution and point."""
 
     def __init__(self, k: int, points: int) -> None:
-        self._totals = np.zeros((3, k, points), dtype=np.int64)
+        self._shape = 3, k, points
+        self._totals: Array | None = None
         self._pending: list[tuple[int, Which, Array]] = []
         self.singles: defaultdict[tuple[int, int, int], int] = defaultdict(int)
 
     def add(self, kind: int, which: Which, counts: Array) -> None:
         """Keeps `counts`, and adds it up only when a claim looks or too many are waiting."""
-        if counts.ndim > (1 if isinstance(which, int) else 2):
+        if counts.ndim > (1 if type(which) is int else 2):
             counts = counts.sum(axis=0)
         self._pending.append((kind, which, counts))
         if len(self._pending) > _PENDING:
             self.totals()
 
+    def add_to(self, totals: Array) -> None:
+        if self._totals is not None:
+            totals += self._totals
+        for kind, which, counts in self._pending:
+            row = totals[kind] if which is EVERY else totals[kind, which]
+            row += counts
+        for cell, count in self.singles.items():
+            totals[cell] += count
+
     def totals(self) -> Array:
         """Indexed by DRAWN, ASKED or PLUS, then by distribution and point."""
-        while self._pending:
-            kind, which, counts = self._pending.pop()
-            row = self._totals[kind, which]
-            row += counts
-        while self.singles:
-            cell, count = self.singles.popitem()
-            self._totals[cell] += count
+        if self._totals is None or self._pending or self.singles:
+            self.add_to(totals := np.zeros(self._shape, dtype=np.int64))
+            self._totals = totals
+            self._pending.clear()
+            self.singles.clear()
         return self._totals
+
+    def count(self, kind: int) -> int:
+        total = 0 if self._totals is None else int(self._totals[kind].sum())
+        for added, _, counts in self._pending:
+            if added == kind:
+                total += sum(counts.ravel().tolist()) if counts.size < _SHORT else int(counts.sum())
+        return (
+            total + sum(count for cell, count in self.singles.items() if cell[0] == kind)
+            if self.singles
+            else total
+        )
 
     @property
     def drawn(self) -> Array:
@@ -119,16 +139,18 @@ class Trace:
 
     def totals(self) -> Array:
         """The whole run's counts, indexed as `Queries.totals`."""
-        parts = [queries.totals() for queries in self.of(Queries)] or [Queries(*self._shape).totals()]
-        return sum(parts[1:], parts[0])
+        totals = np.zeros((3, *self._shape), dtype=np.int64)
+        for queries in self.of(Queries):
+            queries.add_to(totals)
+        return totals
 
     @property
     def draws(self) -> int:
-        return int(np.add.reduce(self.totals()[DRAWN], axis=None))
+        return sum([queries.count(DRAWN) for queries in self._by_type.get(Queries, ())])
 
     @property
     def labels(self) -> int:
-        return int(np.add.reduce(self.totals()[ASKED], axis=None))
+        return sum([queries.count(ASKED) for queries in self._by_type.get(Queries, ())])
 
     @property
     def distinct_labels(self) -> int:

@@ -42,11 +42,13 @@ class Imputed(View):
     """Algorithm 5: ask for a label only where `known` is 0, and take `known` as the label elsewhere."""
 
     def __init__(self, known: Array | Abstaining) -> None:
-        self._known = np.array(known.labels if isinstance(known, Abstaining) else known, dtype=np.int8)
-        self._unknown, self._plus = self._known == 0, self._known > 0
+        self._known = np.sign(known.labels if isinstance(known, Abstaining) else known).astype(
+            np.int8, copy=False
+        )
+        self._unknown, self._plus = np.logical_not(self._known), self._known > 0
 
     def law(self, parent: Source) -> Law:
-        if self._known.shape != parent.law.bias.numerators.shape[1:] or np.count_nonzero(self._known**2 > 1):
+        if self._known.shape != parent.law.bias.numerators.shape[1:]:
             parent.session.refuse("Imputed needs -1, 0 or +1 for each point")
         return parent.law.imputed(self._known)
 

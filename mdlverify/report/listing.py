@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import inspect
 from collections.abc import Iterable
 
 from mdlverify import catalog
@@ -27,17 +26,14 @@ def _claims(learners: Iterable[Learner]) -> list[dict[str, str]]:
 def listing(learner: str | None) -> Listing:
     if learner is not None:
         return {"claims": _claims([catalog.built_in(learner)])}
-    from mdlverify.lower_bounds import BUILDERS
+    from mdlverify.lower_bounds.registry import BUILDERS, summary
 
     found = {
         title: [{"name": each.name, "summary": each.summary} for each in catalog.of_kind(kind).values()]
         for title, kind in _KINDS.items()
     }
     found["claims"] = _claims(catalog.of_kind("REFERENCE").values())
-    found["instances"] = [
-        {"name": name, "summary": (inspect.getdoc(builder) or "").partition("\n")[0]}
-        for name, builder in BUILDERS.items()
-    ]
+    found["instances"] = [{"name": name, "summary": summary(name)} for name in BUILDERS]
     return found
 
 
