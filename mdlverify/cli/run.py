@@ -1,16 +1,12 @@
 """`mdlverify run`."""
 
-import os
-import sys
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from mdlverify.cli import options
-from mdlverify.cli.output import DONE, INCONCLUSIVE, REFUTED, print_json, say
+from mdlverify.cli.output import DONE, INCONCLUSIVE, REFUTED, print_json, prints_to_standard_error, say
 
 
 def command(
@@ -33,7 +29,7 @@ def command(
 
     assert epsilon is not None and delta is not None
     problem = load(instance, label=label, groups=groups)
-    with _prints_to_standard_error():
+    with prints_to_standard_error():
         subject = api.resolve(learner)
         run = api.run(
             subject, problem, epsilon=epsilon, delta=delta, seed=options.seed_from(seed), rounds=rounds
@@ -46,17 +42,3 @@ def command(
     if any(claim.name in run.witnesses and claim.rate is None for claim in subject.claims):
         raise typer.Exit(REFUTED)
     raise typer.Exit(DONE if run.finished else INCONCLUSIVE)
-
-
-@contextmanager
-def _prints_to_standard_error() -> Iterator[None]:
-    """Whatever the learner prints, even from C, stays out of the result."""
-    sys.stdout.flush()
-    kept = os.dup(1)
-    os.dup2(2, 1)
-    try:
-        yield
-    finally:
-        sys.stdout.flush()
-        os.dup2(kept, 1)
-        os.close(kept)
