@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from fractions import Fraction
+from typing import cast
 
 import numpy as np
 
@@ -19,12 +20,23 @@ def misses_target(case: Case, trace: Trace) -> Iterator[Witness]:
     return error_above(case, trace.output, case.epsilon, "the target")
 
 
-def _may_miss(call: Call) -> bool:
-    """Looks at the output alone, to spare the errors of the call's whole class."""
-    instance, output = call.case.instance, call.trace.output
-    return not isinstance(output, int) or instance.law.losses(instance.hypotheses.matrix[output]).exceeds(
-        call.case.epsilon
+def _may_have_missed(case: Case, calls: list[Call]) -> list[Call]:
+    """Rules out in one step the usual calls, which return a hypothesis and keep the marginals."""
+    law = case.instance.law
+    if not all(
+        isinstance(call.trace.output, int) and call.case.instance.marginals is law.marginals for call in calls
+    ):
+        return calls
+    biases = np.array([call.case.instance.law.bias.numerators for call in calls])
+    outputs = case.instance.hypotheses.matrix.take(
+        [call.rows[cast(int, call.trace.output)] for call in calls], 0
     )
+    errors = law.losses_under(biases, outputs).worst()
+    return [
+        call
+        for call, error in zip(calls, errors.numerators.tolist(), strict=True)
+        if error * call.case.epsilon.denominator > call.case.epsilon.numerator * errors.denominator
+    ]
 
 
 def draws_above(trace: Trace, bound: Fraction | int) -> Iterator[Witness]:
@@ -64,10 +76,9 @@ def is_served_by(contract: Contract) -> list[Claim]:
     @claim(source="Lemma 10", rate=delta, reads=[Call], premise=any_owed)
     def passive_contract(case: Case, trace: Trace) -> Iterator[Witness]:
         """With probability 1 − δ, every passive call whose noise is within its slack meets its target."""
-        for call in trace.calls("passive"):
-            if _may_miss(call) and owed(call):
-                for witness in misses_target(call.case, call.trace):
-                    yield Witness(f"in a passive call, {witness.text(call.case)}")
+        for call in filter(owed, _may_have_missed(case, trace.calls("passive"))):
+            for witness in misses_target(call.case, call.trace):
+                yield Witness(f"in a passive call, {witness.text(call.case)}")
 
     @claim(source="Lemma 10", reads=[Call])
     def passive_draws(case: Case, trace: Trace) -> Iterator[Witness]:

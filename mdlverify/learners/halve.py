@@ -29,7 +29,7 @@ def halve(
     active = frozenset(range(env.k))
     personal = [0] * env.k
     while active:
-        shares = [int(i in active) for i in range(env.k)]
+        shares = [1 if i in active else 0 for i in range(env.k)]
         fitted = fitter(env, shares, fit)
         failed = tester(env, fitted, active, test)
         env.emit(Tested(shares, fitted, failed))

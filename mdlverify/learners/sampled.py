@@ -54,8 +54,8 @@ def fit_to_mixture(env: Env, shares: Sequence[int], fit: Fit) -> int:
 def failed_tests(env: Env, fitted: int, tested: frozenset[int], test: Test) -> frozenset[int]:
     everyone = len(tested) == env.k
     seen, plus = env.sample(test.draws if everyone else [test.draws * (i in tested) for i in range(env.k)])
-    mistakes = np.add.reduce(np.where(env.hypotheses.matrix[fitted] > 0, seen - plus, plus), axis=1)
-    return frozenset(i for i, count in enumerate(mistakes.tolist()) if count > test.mistakes)
+    leads = (plus + plus - seen).dot(env.hypotheses.matrix[fitted]).tolist()
+    return frozenset([i for i in tested if test.draws - leads[i] > 2 * test.mistakes])
 
 
 @lru_cache(maxsize=64)

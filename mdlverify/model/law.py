@@ -73,6 +73,10 @@ class Law:
         """Whether each distribution gives each of its points one label only."""
         return not np.count_nonzero(np.abs(self.bias.numerators) != self.marginals.weights.numerators)
 
+    @cached_property
+    def certainly_plus(self) -> Array:
+        return (self.p_plus == 1).astype(np.int64)  # type: ignore[no-any-return]
+
     def distributions(self, names: Sequence[str]) -> tuple[Distribution, ...]:
         rows = zip(
             names,

@@ -9,7 +9,9 @@ from functools import cached_property
 
 import numpy as np
 
-from mdlverify.model.exact import Array, Ratios, Weights, read_only
+from mdlverify.model.exact import FLOAT_EXACT, Array, Ratios, Weights, read_only
+
+_SMALL = 2048
 
 
 @dataclass(eq=False)
@@ -41,7 +43,8 @@ class Marginals:
 
     def distances(self, classifiers: Array, centre: Array) -> Ratios:
         """ρ_i(h, centre) for each ±1 row h and each i. `centre` is one row, or one for each i."""
-        if self.weights.numerators.dtype == object and centre.ndim == 1:  # keeps the cached limbs
+        # A large class is not copied, unless the numerators are wide and have cached limbs to keep.
+        if centre.ndim == 1 and (classifiers.size < _SMALL or self.weights.denominator >= FLOAT_EXACT):
             return self.weights.mismatch(classifiers * centre)
         return self.weights.replaced(self.weights.numerators * centre).mismatch(classifiers)
 

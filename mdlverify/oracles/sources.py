@@ -82,7 +82,7 @@ class TrueOracle(Oracle):
 
     def _labels(self, which: Which, asked: Array) -> Array:
         if self.law.noiseless:
-            return np.where(self.law.p_plus[which], asked, 0)
+            return np.asarray(asked * self.law.certainly_plus[which])
         return self.session.label_rng.binomial(asked, self.law.p_plus[which])
 
     # Single queries are buffered, since many learners make millions of them.

@@ -45,7 +45,8 @@ class Imputed(View):
         self._known = np.sign(known.labels if isinstance(known, Abstaining) else known).astype(
             np.int8, copy=False
         )
-        self._unknown, self._plus = np.logical_not(self._known), self._known > 0
+        self._unknown = np.logical_not(self._known).astype(np.int64)
+        self._plus = self._known > 0
 
     def law(self, parent: Source) -> Law:
         if self._known.shape != parent.law.bias.numerators.shape[1:]:
