@@ -11,7 +11,7 @@ from mdlverify.harness.learner import Learner
 
 # Each module has a list for some of these kinds. They load one at a time, as a name is looked for.
 KINDS = ("REFERENCE", "VARIANTS", "CONTROLS", "MUTANTS")
-_MODULES = ("multi_distribution", "corruption", "zoo", "corruption_zoo")
+_MODULES = ("multi_distribution", "corruption", "zoo", "corruption_zoo", "printed_bounds")
 
 
 def _in_module(module: str, kind: str) -> list[Learner]:
