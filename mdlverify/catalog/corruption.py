@@ -2,15 +2,75 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
+from functools import partial
+from importlib import import_module
+from typing import Any
+
+from mdlverify import limits
 from mdlverify.catalog.declare import declare
-from mdlverify.learners.corruption.calruption import calruption
+from mdlverify.claims.corruption.calruption import calruption_claims, calruption_excess
+from mdlverify.claims.corruption.erm import erm_claims, erm_excess
+from mdlverify.claims.corruption.robust_cal import robust_cal_claims
+from mdlverify.harness.learner import Assumption, Learner
+from mdlverify.learners.corruption.calruption import calruption, epoch_ends
 from mdlverify.learners.corruption.erm import erm
 from mdlverify.learners.corruption.robust_cal import robust_cal, vanilla_robust_cal
+from mdlverify.model import Case
+from mdlverify.oracles.schedule import total_corruption
 from mdlverify.strategies.streams import generate_stream
 
-_STREAM = {"stream": True, "output": "proper", "generator": generate_stream}
-ERM = declare("erm", erm, **_STREAM)
-ROBUST_CAL = declare("robust-cal", robust_cal, **_STREAM)
-VANILLA_ROBUST_CAL = declare("vanilla-robust-cal", vanilla_robust_cal, **_STREAM)
-CALRUPTION = declare("calruption", calruption, **_STREAM)
+# The good events and CALruption's programme range over all pairs of hypotheses, at every point.
+HYPOTHESES = 1024
+PAIR_CELLS = 1 << 28
+PAIR_CELLS_IN_A_PROGRAMME = 1 << 22
+
+
+def _pair_cells(case: Case) -> int:
+    return case.size**2 * len(case.instance.points)
+
+
+def uncorrupted(case: Case) -> bool:
+    """that no round is corrupted"""
+    return not total_corruption(case)
+
+
+def _stream_learner(
+    name: str, function: Callable[..., Any], *assumes: Assumption, cells: int = PAIR_CELLS, **declared: Any
+) -> Learner:
+    """Past its limits a campaign passes the case over, and a single run is refused before it starts."""
+
+    def is_small(case: Case) -> bool:
+        return case.size <= HYPOTHESES and _pair_cells(case) <= cells
+
+    def seconds(case: Case) -> float:
+        limits.require_at_most(case.size, HYPOTHESES, f"hypotheses for {name}")
+        limits.require_at_most(_pair_cells(case), cells, f"cells (hypotheses² × points) for {name}")
+        return 0
+
+    is_small.__doc__ = f"|H| ≤ {HYPOTHESES:,} and |H|² × points ≤ {cells:,}"
+    return declare(
+        name, function, stream=True, output="proper", assumes=[is_small, *assumes], effort=seconds, **declared
+    )
+
+
+ERM = _stream_learner("erm", erm, max_excess=erm_excess, promises=erm_claims())
+ROBUST_CAL = _stream_learner("robust-cal", robust_cal, promises=robust_cal_claims())
+VANILLA_ROBUST_CAL = _stream_learner(
+    "vanilla-robust-cal",
+    vanilla_robust_cal,
+    uncorrupted,
+    promises=robust_cal_claims(vanilla=True),
+    generator=partial(generate_stream, attack="none"),
+)
+CALRUPTION = _stream_learner(
+    "calruption",
+    calruption,
+    cells=PAIR_CELLS_IN_A_PROGRAMME,
+    max_excess=calruption_excess,
+    promises=calruption_claims(),
+    generator=partial(generate_stream, milestones=epoch_ends),
+    prepare=partial(import_module, "scipy.optimize"),
+)
+
 REFERENCE = [ERM, ROBUST_CAL, VANILLA_ROBUST_CAL, CALRUPTION]

@@ -16,6 +16,10 @@ from mdlverify.claims.algorithm1 import (
 from mdlverify.claims.algorithm2 import algorithm2_claims
 from mdlverify.claims.algorithm4 import algorithm4_claims
 from mdlverify.claims.core import Claim, Verdict, Witness, claim, inside
+from mdlverify.claims.corruption.calruption import calruption_claims, calruption_excess
+from mdlverify.claims.corruption.erm import erm_claims, erm_excess
+from mdlverify.claims.corruption.robust_cal import robust_cal_claims
+from mdlverify.oracles.schedule import total_corruption
 
 __all__ = [
     "Claim",
@@ -24,13 +28,19 @@ __all__ = [
     "algorithm1_claims",
     "algorithm2_claims",
     "algorithm4_claims",
+    "calruption_claims",
+    "calruption_excess",
     "centres_are_accurate",
     "claim",
     "disagreement_shrinks",
+    "erm_claims",
+    "erm_excess",
     "inside",
     "keeps_best",
     "passive_steps_succeed",
+    "robust_cal_claims",
     "space_is_ball",
     "spaces_nest",
     "stays_near_best",
+    "total_corruption",
 ]

@@ -11,6 +11,7 @@ from functools import cached_property, partial
 from typing import Any, get_args, overload
 
 from mdlverify.claims.core import Claim
+from mdlverify.claims.corruption.excess import UNDECLARED, ExcessBound, excess_within
 from mdlverify.claims.promises import (
     LabelBound,
     OutputClass,
@@ -22,6 +23,7 @@ from mdlverify.claims.promises import (
 from mdlverify.errors import InputError
 from mdlverify.model import Case
 from mdlverify.strategies.generate import Generator, generate
+from mdlverify.strategies.streams import generate_stream
 
 Assumption = Callable[[Case], object]
 
@@ -60,6 +62,7 @@ class Learner:
     output: OutputClass | None = None
     promises: Sequence[Claim] = ()
     stream: bool = False
+    max_excess: ExcessBound | None = None
     # For the built-in learners:
     generator: Generator = generate
     effort: Callable[[Case], float] | None = None  # a run's seconds, where that can be foreseen
@@ -77,11 +80,12 @@ class Learner:
     @cached_property
     def claims(self) -> tuple[Claim, ...]:
         """Its own claims, then those of the interface."""
-        own = (
-            []
-            if self.stream
-            else [reliable_and_useful if self.output == "abstaining" else error_within_epsilon]
-        )
+        if not self.stream:
+            own = [reliable_and_useful if self.output == "abstaining" else error_within_epsilon]
+        elif self.max_excess is not None:
+            own = [excess_within(self.max_excess)]
+        else:
+            own = [] if self.promises else [UNDECLARED]
         if self.max_labels is not None:
             own.append(labels_within(self.max_labels))
         claims = tuple(dict.fromkeys([*own, *self.promises, output_in(self.output), *INTERFACE]))
@@ -173,6 +177,7 @@ def learner(
     output: OutputClass | None = ...,
     promises: Iterable[Claim] = ...,
     stream: bool = ...,
+    max_excess: ExcessBound | None = ...,
     name: str | None = ...,
 ) -> Callable[[Callable[..., Any]], Learner]: ...
 def learner(
@@ -185,12 +190,15 @@ def learner(
     output: OutputClass | None = None,
     promises: Iterable[Claim] = (),
     stream: bool = False,
+    max_excess: ExcessBound | None = None,
     name: str | None = None,
     **unknown: Any,
 ) -> Learner | Callable[[Callable[..., Any]], Learner]:
     """Declare what a function of `Env` assumes and promises, beyond error ≤ ν + ε with probability 1 − δ.
 
-    `assumes` and `max_labels` are functions of the case. With `stream=True` the function takes a `Stream`.
+    `assumes` and `max_labels` are functions of the case. With `stream=True`, or a parameter annotated
+    `Stream`, the function takes a `Stream`. It then promises, in place of ν + ε, an excess risk of at most
+    `max_excess(case)` with probability 1 − δ.
     """
     promised = (promises,) if isinstance(promises, Claim) else tuple(promises)
     if unknown:
@@ -202,9 +210,10 @@ def learner(
             "promises must be claims: take them from mdlverify.claims, or write them with @claim"
         )
     assumptions = tuple(assumes) if isinstance(assumes, Iterable) else () if assumes is None else (assumes,)
-    if not all(map(callable, assumptions)) or not (max_labels is None or callable(max_labels)):
+    bounds = [bound for bound in (max_labels, max_excess) if bound is not None]
+    if not all(map(callable, [*assumptions, *bounds])):
         raise InputError(
-            "assumes and max_labels are functions of the case, such as `lambda case: case.nu == 0`"
+            "max_excess, assumes and max_labels are functions of the case, as in `lambda case: case.nu == 0`"
         )
 
     def declare(function: Callable[..., Any]) -> Learner:
@@ -213,9 +222,12 @@ def learner(
         named = plain.func if isinstance(plain, partial) else plain
         title = name or str(getattr(named, "__name__", getattr(named, "name", type(named).__name__)))
         summary = (inspect.getdoc(named) or "").partition("\n")[0]
-        return Learner(
-            plain, title, assumptions, max_labels, knows_nu, output, promised, stream, summary=summary
-        )
+        declared = Learner(plain, title, assumptions, max_labels, knows_nu, output, promised, summary=summary)
+        if stream or _takes_a_stream(plain):
+            return replace(declared, stream=True, max_excess=max_excess, generator=generate_stream)
+        if max_excess is not None:
+            raise InputError(f"max_excess is for stream learners; declare {title} with stream=True")
+        return declared
 
     return declare if function is None else declare(function)
 
@@ -225,6 +237,12 @@ def _require_one_argument(function: Callable[..., Any]) -> None:
         inspect.signature(function).bind(None)
     except (TypeError, ValueError) as error:
         raise InputError(f"a learner is a function of one argument, the Env: {error}") from None
+
+
+def _takes_a_stream(function: Callable[..., Any]) -> bool:
+    """By the annotation's name, since under `from __future__ import annotations` it is only text."""
+    annotation = next(iter(inspect.signature(function).parameters.values())).annotation
+    return str(getattr(annotation, "__name__", annotation)).strip("'\"").rpartition(".")[2] == "Stream"
 
 
 def as_learner(function: Callable[..., Any]) -> Learner:

@@ -85,9 +85,30 @@ def _one_fewer_distribution(sketch: Sketch, case: Case, random: Random) -> Sketc
     return sketch.with_distributions(sorted(random.sample(range(case.k), max(1, case.k // 2))))
 
 
+def _stretch(random: Random) -> Fraction:
+    return Fraction(random.choice((1, 3, 6, 16)), 4)
+
+
 def _other_length(sketch: Sketch, case: Case, random: Random) -> Sketch:
-    factor = Fraction(random.choice((1, 3, 6, 16)), 4)
-    return replace(sketch, rounds=sketch.rounds and max(1, int(sketch.rounds * factor)))
+    return replace(sketch, rounds=sketch.rounds and max(1, int(sketch.rounds * _stretch(random))))
+
+
+def _retimed(sketch: Sketch, case: Case, random: Random) -> Sketch:
+    """The schedule runs faster or slower, and half the time the stream's length changes with it."""
+    factor = _stretch(random)
+    moved = (
+        each._replace(first=int((each.first - 1) * factor) + 1, last=int(each.last * factor))
+        for each in sketch.corruption
+    )
+    rounds = sketch.rounds and max(1, int(sketch.rounds * random.choice((1, factor))))
+    return replace(sketch, rounds=rounds, corruption=[each for each in moved if each.first <= each.last])
+
+
+def _other_strength(sketch: Sketch, case: Case, random: Random) -> Sketch:
+    factor, clean = Fraction(random.choice((2, 3, 5, 8)), 4), sketch.p_plus[0]
+    laws = (np.clip(clean + (each.p_plus - clean) * factor, 0, 1) for each in sketch.corruption)
+    corruption = [each._replace(p_plus=tuple(law)) for each, law in zip(sketch.corruption, laws, strict=True)]
+    return replace(sketch, corruption=corruption)
 
 
 _NUDGES: tuple[Callable[[Sketch, Case, Random], Sketch], ...] = (
@@ -103,11 +124,15 @@ _NUDGES: tuple[Callable[[Sketch, Case, Random], Sketch], ...] = (
     _outvoted,
     _one_fewer_distribution,
 )
+_STREAM_NUDGES = (
+    *(nudge for nudge in _NUDGES if nudge not in (_outvoted, _one_fewer_distribution)),
+    *(_other_length, _retimed, _other_strength) * 2,
+)
 
 
 def neighbours(case: Case, scope: Scope, random: Random) -> list[Case]:
     sketch = Sketch.of(case)
-    nudges = _NUDGES if case.rounds is None else (*_NUDGES, _other_length, _other_length)
+    nudges = _NUDGES if case.rounds is None else _STREAM_NUDGES
     sketches = (nudge(sketch, case, random) for nudge in nudges)
     cases = (each.case() for each in sketches if _within(each, scope))
     return [each for each in cases if each is not None and each.digest != case.digest]

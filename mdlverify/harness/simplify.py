@@ -137,6 +137,11 @@ def _shorter_streams(sketch: Sketch) -> Iterator[Sketch]:
         yield _cut(sketch, sketch.rounds >> shift, 0)
         yield _cut(sketch, sketch.rounds >> shift, shift)
     yield _cut(sketch, 1 << sketch.rounds.bit_length() - 1, 0)
+    yield replace(sketch, epsilon=Fraction(1, 2))  # few stream learners read it
+    yield _cut(sketch, sketch.rounds, 0)
+    if sketch.corruption:
+        yield _cut(sketch, min(sketch.rounds, sketch.corruption[-1].last), 0)
+    yield _cut(sketch, 3 * sketch.rounds // 4, 0)
     for index, each in enumerate(sketch.corruption):
         power = 1 << each.last.bit_length() - 1
         variants = [

@@ -19,6 +19,7 @@ from mdlverify.oracles.sampling import uniforms
 from mdlverify.oracles.schedule import schedule_of
 from mdlverify.oracles.session import Session
 from mdlverify.oracles.sources import sampler_of
+from mdlverify.oracles.stream_events import Epoch, Update
 from mdlverify.oracles.trace import ASKED, DRAWN, PLUS, Trace
 
 Query = Array | Sequence[float | Fraction] | float | Fraction
@@ -119,6 +120,10 @@ class Stream(Setting):
 
     def emit(self, event: object) -> None:
         """Add a fact to the trace. Claims hold it against the rounds played until now."""
+        if isinstance(event, Update | Epoch):  # the learner may go on to change its arrays in place
+            event = event._make(
+                part.copy() if isinstance(part, np.ndarray | list) else part for part in event
+            )
         super().emit(event)
         self._spans[-1].event = event
         self._spans.append(Span(self.played + 1, self._points))

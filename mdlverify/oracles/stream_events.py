@@ -1,4 +1,4 @@
-"""Facts that stream learners emit for the white-box claims. Do not change an array after emitting it."""
+"""Facts that stream learners emit for the white-box claims."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ class Epoch(NamedTuple):
         deepest = np.count_nonzero(np.asarray(self.gaps) <= 0.5**self.number)
         asked = float(case.instance.marginals.matrix[0] @ self.query)
         return (
-            f"epoch {self.number}: {case.instance.hypotheses.names[self.best]} leads; the deepest layer holds "
+            f"epoch {self.number}: {case.instance.hypotheses.names[self.best]} leads; its layer holds "
             f"{deepest} of {case.size}; the next epoch queries a mass of {asked:.3g}"
         )
 

@@ -44,7 +44,7 @@ def _coin_and_needle(random: Random, rounds: int) -> Shape:
 
 
 def _one_mistake_each(random: Random, rounds: int) -> Shape:
-    """Every hypothesis errs on a point of its own. The worst is removed, yet is right where the rest differ."""
+    """Each hypothesis errs on its own point. The worst is removed, yet is right where the rest differ."""
     light = random.randint(2, 4)
     matrix = [[-1 if x == h else 1 for x in range(light + 1)] for h in range(light + 1)]
     return matrix, [random.choice((1, 8, 32))] + [1] * light, [Fraction(1)] * (light + 1)
