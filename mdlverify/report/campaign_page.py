@@ -68,8 +68,9 @@ def _counterexample(one: Counterexample, found: Sequence[Counterexample]) -> Sec
         Code(one.evidence),
         campaign.statistics_text(one),
         campaign.shrinking_text(one),
-        *(["To repeat it:", Code(command)] if command else []),
     ]
+    if command:
+        blocks += ["To repeat it:", Code(command)]
     return Section(f"{one.learner} breaks {one.claim.name}", blocks, "bad", anchor=_anchor(one, found))
 
 
@@ -91,7 +92,7 @@ def _learner(number: int, report: Report) -> Section:
 
 
 def _claim_cells(claim: ClaimResult, runs: int, found: Sequence[Counterexample]) -> Iterator[object]:
-    link = claim.counterexample and _anchor(claim.counterexample, found)
+    link = _anchor(claim.counterexample, found) if claim.counterexample else None
     yield claim.claim
     yield Cell(claim.verdict, tone_of(claim.verdict), link=link)
     yield Cell(

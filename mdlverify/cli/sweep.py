@@ -1,0 +1,117 @@
+"""`mdlverify sweep`."""
+
+from __future__ import annotations
+
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from mdlverify.cli import options
+from mdlverify.cli.output import (
+    INCONCLUSIVE,
+    REFUTED,
+    note,
+    print_json,
+    prints_to_standard_error,
+    progress_bar,
+    say,
+)
+from mdlverify.errors import InputError
+
+
+def _values(what: str) -> Any:
+    return typer.Option(metavar="NUMBER[,...]", help=f"{what}: one value, or several to sweep over.")
+
+
+def command(
+    learners: Annotated[
+        list[str],
+        typer.Argument(
+            metavar="LEARNER...", help="A built-in name, file.py:function or package.module:function."
+        ),
+    ],
+    over: Annotated[
+        str | None,
+        typer.Option(metavar="epsilon|k|nu", help="Vary this over default values.  [default: epsilon]"),
+    ] = None,
+    epsilon: Annotated[str | None, _values("Target excess error")] = None,
+    k: Annotated[str | None, _values("The number of distributions")] = None,
+    nu: Annotated[str | None, _values("The noise level")] = None,
+    delta: options.Delta = "1/10",
+    family: Annotated[
+        str | None,
+        typer.Option(
+            metavar="NAME|FILE", help="A name from `make`, or a family file.  [default: thresholds]"
+        ),
+    ] = None,
+    member: Annotated[
+        str | None, typer.Option(metavar="NAME", help="The family's member to run on.  [default: the first]")
+    ] = None,
+    instance: Annotated[Path | None, typer.Option(metavar="FILE", help="Your own instance or table.")] = None,
+    label: options.LabelColumn = None,
+    groups: options.GroupColumns = None,
+    runs: Annotated[int, typer.Option(help="Runs for each row.")] = 11,
+    seconds: Annotated[float, typer.Option(help="Time for each row; a longer one is skipped.")] = 10,
+    seed: options.Seed = "0",
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE.png", help="Write a plot: PNG, SVG or PDF.")
+    ] = None,
+    csv: Annotated[Path | None, typer.Option(metavar="FILE.csv", help="Write the rows.")] = None,
+    report: options.ReportFile = None,
+    json: options.Json = False,
+) -> None:
+    """Measure labels and error against ε, k or ν, beside the bounds."""
+    from mdlverify.formats import load
+    from mdlverify.formats.files import write_atomically
+    from mdlverify.report.sweep import sweep_html
+    from mdlverify.sweeps import sweep
+    from mdlverify.sweeps.result import Status
+
+    assert delta is not None
+    written = [path for path in (csv, plot, report) if path]
+    read = {Path(path).resolve() for path in (instance, family) if path}
+    if len({path.resolve() for path in written} - read) < len(written):
+        raise InputError("the input, --plot, --csv and --report must be different files")
+    if plot:
+        from mdlverify.report.plot import image_format
+
+        image_format(plot)
+    if (label or groups) and not instance:
+        raise InputError("--label and --group apply to a table given with --instance")
+    problem = None
+    if instance:
+        problem = load(instance, label=label, groups=groups)
+        problem.name = problem.name or instance.name
+    with prints_to_standard_error(), progress_bar() as progress:
+        result = sweep(
+            learners,
+            over=over,
+            family=family,
+            member=member,
+            instance=problem,
+            epsilon=epsilon,
+            k=k,
+            nu=nu,
+            delta=delta,
+            runs=runs,
+            seconds=seconds,
+            seed=options.seed_from(seed),
+            progress=progress,
+        )
+    if not json:  # first, so that a file that cannot be written loses nothing
+        say(str(result))
+    if csv:
+        result.save_csv(csv)
+    if plot:
+        result.plot(plot)
+    if report:
+        write_atomically(report, sweep_html(result))
+    for path in written:
+        note(f"Wrote {path}.")
+    if json:
+        print_json(result.as_json())
+    if any(row.status is Status.FAILED and not row.unmet_assumption for row in result.rows):
+        raise typer.Exit(REFUTED)
+    if not any(row.runs for row in result.rows):
+        raise typer.Exit(INCONCLUSIVE)
