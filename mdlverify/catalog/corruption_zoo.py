@@ -23,16 +23,17 @@ from mdlverify.model.exact import Array
 from mdlverify.oracles.stream import Block, Query, Stream
 from mdlverify.strategies.streams import generate_stream
 
+Function = Callable[[Stream], int]
+
 MUTANTS: list[Learner] = []
 CONTROLS: list[Learner] = []
 
 
-def _like(
-    original: Learner, kind: list[Learner], **changes: Any
-) -> Callable[[Callable[[Stream], int]], None]:
-    def add(function: Callable[[Stream], int]) -> None:
+def _like(original: Learner, kind: list[Learner], **changes: Any) -> Callable[[Function], Function]:
+    def add(function: Function) -> Function:
         name, summary = function.__name__.replace("_", "-"), (function.__doc__ or "").partition("\n")[0]
         kind.append(replace(original, function=function, name=name, summary=summary, **changes))
+        return function
 
     return add
 

@@ -4,9 +4,10 @@ from __future__ import annotations
 
 import reprlib
 from collections.abc import Iterator, Sequence
+from copy import copy
 from fractions import Fraction
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -121,9 +122,8 @@ class Stream(Setting):
     def emit(self, event: object) -> None:
         """Add a fact to the trace. Claims hold it against the rounds played until now."""
         if isinstance(event, Update | Epoch):  # the learner may go on to change its arrays in place
-            event = event._make(
-                part.copy() if isinstance(part, np.ndarray | list) else part for part in event
-            )
+            parts: list[Any] = [copy(part) if isinstance(part, np.ndarray | list) else part for part in event]
+            event = type(event)(*parts)
         super().emit(event)
         self._spans[-1].event = event
         self._spans.append(Span(self.played + 1, self._points))

@@ -72,8 +72,8 @@ class Played:
         self.frequencies = stage.counts[DRAWN] / max(1, self.length)
         self.distances = pairs.differs @ self.frequencies  # ρ̂_l
         if self.event is not None:
-            self.gaps = np.asarray(self.event.gaps, np.float64)
-            self.next_query = np.asarray(self.event.query, np.float64)
+            self.gaps: Array = np.asarray(self.event.gaps, np.float64)
+            self.next_query: Array = np.asarray(self.event.query, np.float64)
             self.labels = np.asarray(self.event.labels, np.float64)
 
     def witness(self, text: str, pair: int | None = None, **values: object) -> Witness:

@@ -19,7 +19,7 @@ class _ByRounds:
     def block(self, rounds: int, query: Query = True) -> Block:
         stream = self._stream
         seen, asked, plus = np.zeros((3, stream.hypotheses.matrix.shape[1]), dtype=np.int64)
-        chances = np.broadcast_to(query, seen.shape).tolist()
+        chances = np.broadcast_to(np.asarray(query), seen.shape).tolist()
         for _ in range(rounds):
             x = stream.draw()
             seen[x] += 1
