@@ -33,6 +33,10 @@ _SCREENING_SECONDS = 0.5
 _ATTEMPTS_PER_CASE = 40
 _AFFORDABLE_SECONDS = 0.02
 _CLIMBS = 4
+_COSTLY_CALLS = 2000
+_PATIENT_BATCHES = 6  # a frequent failure makes a better counterexample, so it gets a head start
+_TINY_DELTA = Fraction(1, 10**6)
+_RARE_RUNS, _RARE_CALLS = 2000, 200_000
 
 
 class Searched(NamedTuple):
@@ -53,6 +57,8 @@ class Batch:
         try:
             search.screen()
             search.pursue()
+            if self.number > _PATIENT_BATCHES and self.plan.generates and self.plan.scope.delta is None:
+                search.demand_confidence()
         except Refuted as refuted:
             found = refuted.counterexample
         except OutOfTime:
@@ -90,6 +96,7 @@ class _Search:
         self._budget = batch.plan.budget * share(batch.number)
         self._trials, self._gates = itertools.count(), itertools.count(1)
         self._suspects: list[_Suspect] = []
+        self._failures: list[tuple[Claim, Case, int]] = []  # each suspect, with a seed that it failed on
         self._affordable = _AFFORDABLE_SECONDS
 
     def screen(self) -> None:
@@ -115,6 +122,18 @@ class _Search:
         if not self.plan.generates or (best.failures > 1 and best.failures > best.allowed * best.runs):
             self._gate(best)
 
+    def demand_confidence(self) -> None:
+        """A learner that fails on the same seed at a tiny δ ignores δ, so even rare failures convict it."""
+        for claim, original, seed in self._failures:
+            case = replace(original, delta=_TINY_DELTA)
+            if self._may_try(case) and claim.name in (run := self.bench.strict_run(case, seed)).witnesses:
+                suspect = _Suspect(case, claim, _as_float(self.bench.allowed(claim, case)))
+                most = min(_RARE_RUNS, _RARE_CALLS // (1 + run.calls)) // len(self._failures)
+                while suspect.failures < 2 and suspect.runs < most:
+                    self._observe(suspect, suspect.runs + 1)
+                if suspect.failures >= 2 and suspect.promise > 0:
+                    self._gate(suspect)
+
     def _fitting_cases(self) -> Iterator[Case]:
         learner, tally = self.bench.learner, self.bench.tally
         supply = candidates(self.plan, learner, self.pace, self._random, self._wanted)
@@ -134,6 +153,9 @@ class _Search:
         effort = self.bench.learner.effort
         return effort is None or not self.plan.can_ease or effort(case) <= self._affordable
 
+    def _may_try(self, case: Case) -> bool:
+        return self.bench.learner.fits(case) and self._is_affordable(case)
+
     def _run(self, case: Case, *, twice: bool = False) -> Run:
         return self.bench.strict_run(
             case, derived_seed(self._root, "screen", next(self._trials)), twice=twice
@@ -146,12 +168,15 @@ class _Search:
             runs.append(self._run(case, twice=twice and not runs))
             if all(map(self.pace.is_slow, runs)) and (len(runs) > 1 or not runs[0].finished):
                 break
+            if self.pace.by_clock and runs[0].calls > _COSTLY_CALLS and not runs[0].witnesses:
+                break  # a new case is likelier to show a fault than this one again
         # A learner that misses the (ε, δ) promise misses its good events too; the promise comes first.
         violated = {name for run in runs for name in run.witnesses}
         for claim in itertools.islice((claim for claim in self.bench.claims if claim.name in violated), 2):
             if (allowed := self.bench.allowed(claim, case)) < 1:
-                failures = sum(claim.name in run.witnesses for run in runs)
-                self._add(_Suspect(case, claim, _as_float(allowed), failures, len(runs)))
+                failed = [run for run in runs if claim.name in run.witnesses]
+                self._add(_Suspect(case, claim, _as_float(allowed), len(failed), len(runs)))
+                self._failures.append((claim, case, failed[0].seed))
         return runs
 
     def _add(self, suspect: _Suspect) -> None:
@@ -169,7 +194,7 @@ class _Search:
             return None
         errors = (run.error for run in runs if run.finished and run.output is not case.instance.best)
         closer = nudges.near_miss(case, max(filter(None, errors), default=case.nu) - case.nu)
-        return closer if closer and self.bench.learner.fits(closer) and self._is_affordable(closer) else None
+        return closer if closer and self._may_try(closer) else None
 
     def _observe(self, suspect: _Suspect, runs: int) -> None:
         while suspect.runs < runs and not suspect.is_blatant:
@@ -191,7 +216,7 @@ class _Search:
     def _climb(self, best: _Suspect) -> _Suspect:
         rivals, hardest = [], max(self.pace.reach, difficulty(best.case))
         for case in nudges.neighbours(best.case, self.plan.scope, self._random):
-            fits = difficulty(case) <= hardest and self.bench.learner.fits(case) and self._is_affordable(case)
+            fits = difficulty(case) <= hardest and self._may_try(case)
             if fits and 0 < (allowed := self.bench.allowed(best.claim, case)) < 1:
                 rivals.append(_Suspect(case, best.claim, _as_float(allowed)))
         return max(best, self._race(rivals), key=lambda each: each.promise) if rivals else best

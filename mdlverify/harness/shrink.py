@@ -13,21 +13,27 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 from fractions import Fraction
+from functools import cache, partial
+from typing import NamedTuple
 
 from mdlverify.claims.core import Claim
+from mdlverify.claims.promises import error_within_epsilon
 from mdlverify.harness import simplify
 from mdlverify.harness.bench import Bench, OutOfTime, counterexample_of
 from mdlverify.harness.gate import FALSE_ALARM
 from mdlverify.harness.learner import REPRODUCIBLE
 from mdlverify.harness.plan import Plan
 from mdlverify.harness.results import Counterexample
-from mdlverify.harness.run import derived_seed
+from mdlverify.harness.run import Run, derived_seed
+from mdlverify.harness.shortcuts import larger_deltas, nearby_fractions, shortcuts
 from mdlverify.harness.sketch import Sketch
 from mdlverify.harness.watch import Watch
-from mdlverify.model import Case
+from mdlverify.model import Case, Mixture, Output
 
 _MOST_RUNS = 60_000
 _PATIENCE = 120  # fresh runs in which to see a claim that must always hold break again
+_RAREST = 0.002  # a failure rate below this takes too many runs to follow
+_READABLE = 100  # a denominator, in units of 1/ε
 _LARGEST_CELLS = 2_000_000
 
 
@@ -48,56 +54,91 @@ class Shrink:
         return _Shrinker(self.plan, bench, claim, self.found).shrink(seconds)
 
 
+class _Step(NamedTuple):
+    """An accepted case, with the seed and the output of a run that failed on it."""
+
+    sketch: Sketch
+    case: Case
+    seed: int
+    output: Output | None
+
+
 class _Shrinker:
     def __init__(self, plan: Plan, bench: Bench, claim: Claim, found: Counterexample) -> None:
         self._plan, self._bench, self._claim, self._found = plan, bench, claim, found
-        self._sketch = Sketch.of(found.case, keep_names=not plan.generates)
-        self._steps: list[tuple[Case, int]] = []  # each accepted case, with a seed on which it failed
-        self._seed = found.seed
+        self._now = _Step(Sketch.of(found.case, keep_names=not plan.generates), found.case, found.seed, None)
+        self._steps: list[_Step] = []
         self._rate = found.failures / found.runs
         self._tried: set[tuple[bytes, bool]] = set()
 
     def shrink(self, seconds: float) -> Counterexample:
-        end, minimal = self._bench.deadline, False
-        self._bench.deadline -= min(seconds / 4, 5)
+        end, first = self._bench.deadline, self._now
         with suppress(OutOfTime):
-            while self._improve(simplify.removals, thorough=False) or self._improve(
-                simplify.roundings, thorough=False
-            ):
-                pass
-            while self._improve(lambda sketch: simplify.removals(sketch, singly=True), thorough=True):
-                self._improve(simplify.roundings, thorough=False)
-            minimal = True
-        self._bench.deadline = end
-        with suppress(OutOfTime):
-            for back in (1, 2, 3, 5, 9, 17, 33):
-                if back <= len(self._steps) and (confirmed := self._confirm(*self._steps[-back])):
-                    return replace(confirmed, original=self._found.case, minimal=minimal and back == 1)
-        return replace(self._found, minimal=minimal and not self._steps)
+            first = self._now = first._replace(output=self._bench.run(first.case, first.seed).output)
+            # A step that the gate does not confirm is undone, and the search goes on from the one before.
+            for back in (1, 1, 1, 2, 4, 8, 16):
+                self._bench.deadline = end - min(seconds / 5, 5)
+                minimal = self._descend()
+                self._bench.deadline = end
+                if not self._steps:
+                    return replace(self._found, minimal=minimal)
+                if confirmed := self._confirm(self._now.case, self._now.seed):
+                    return replace(confirmed, original=self._found.case, minimal=minimal)
+                self._tried.update((self._now.case.digest, thorough) for thorough in (False, True))
+                del self._steps[-back:]
+                self._now = self._steps[-1] if self._steps else first
+        return self._found
 
-    def _improve(self, edits: Callable[[Sketch], Iterator[Sketch]], *, thorough: bool) -> bool:
+    def _descend(self) -> bool:
+        """Returns whether it ended in time, at a case from which nothing can be removed."""
+        try:
+            # While the failure is frequent, steps are cheap to judge. So first take those that keep it so.
+            while self._improve(self._reductions) or self._improve(simplify.roundings):
+                pass
+            while self._take_one(self._single_removals(), thorough=True) or self._round_thoroughly():
+                self._improve(self._reductions)
+                self._improve(simplify.roundings)
+        except OutOfTime:
+            return False
+        return True
+
+    def _reductions(self, sketch: Sketch) -> Iterator[Sketch]:
+        yield from larger_deltas(sketch)
+        yield from shortcuts(sketch, self._now.case.instance, self._now.output)
+        yield from simplify.removals(sketch)
+
+    def _single_removals(self) -> Iterator[Sketch]:
+        yield from larger_deltas(self._now.sketch)
+        yield from simplify.removals(self._now.sketch, singly=True)
+
+    def _round_thoroughly(self) -> bool:
+        """Trade some of the failure rate for numbers that can be read."""
+        sketch = self._now.sketch
+        longest = max(number.denominator for number in (*sketch.mass.flat, *sketch.p_plus[sketch.mass > 0]))
+        if longest * sketch.epsilon <= _READABLE:
+            return False
+        return self._take_one(itertools.chain(nearby_fractions(sketch), simplify.roundings(sketch)), True)
+
+    def _improve(self, edits: Callable[[Sketch], Iterator[Sketch]]) -> bool:
         """Take simpler cases that still fail until none does. Returns whether any did."""
         before = len(self._steps)
-        while self._take_one(edits(self._sketch), thorough):
+        while self._take_one(edits(self._now.sketch), thorough=False):
             pass
         return len(self._steps) > before
 
     def _take_one(self, sketches: Iterator[Sketch], thorough: bool) -> bool:
-        size, limit = (
-            len(self._sketch.matrix) + sum(self._sketch.mass.shape),
-            simplify.complexity(self._sketch),
-        )
+        limit = cache(partial(simplify.complexity, self._now.sketch))
         for sketch in filter(self._keeps_given_parameters, sketches):
             if self._bench.tally.runs > _MOST_RUNS or time.monotonic() > self._bench.deadline:
                 raise OutOfTime
-            if len(sketch.matrix) + sum(sketch.mass.shape) >= size and simplify.complexity(sketch) >= limit:
+            if _size(sketch) >= _size(self._now.sketch) and simplify.complexity(sketch) >= limit():
                 continue
             if (case := sketch.case()) is None or (case.digest, thorough) in self._tried:
                 continue
             self._tried.add((case.digest, thorough))
-            if self._bench.learner.fits(case) and self._still_fails(case, thorough):
-                self._sketch = sketch
-                self._steps.append((case, self._seed))
+            if self._can_fail(case) and (run := self._failure(case, thorough)):
+                self._now = _Step(sketch, case, run.seed, run.output)
+                self._steps.append(self._now)
                 return True
         return False
 
@@ -105,41 +146,54 @@ class _Shrinker:
         scope = self._plan.scope
         return scope.epsilon in (None, sketch.epsilon) and scope.delta in (None, sketch.delta)
 
-    def _still_fails(self, case: Case, thorough: bool) -> bool:
-        """A cheap guess. It decides only what to try next."""
+    def _can_fail(self, case: Case) -> bool:
+        """A learner that answers within the class cannot miss ν + ε if no hypothesis does."""
+        proper = self._claim is error_within_epsilon and isinstance(self._now.output, int | Mixture)
+        harmless = proper and not case.instance.errors.exceeds(case.nu + case.epsilon)
+        return not harmless and self._bench.learner.fits(case)
+
+    def _failure(self, case: Case, thorough: bool) -> Run | None:
+        """A failed run, if the case seems still to refute. This guess decides only what to try next."""
         allowed = float(self._bench.allowed(self._claim, case))
         fresh = (derived_seed(self._found.seed, "shrink", case.digest, trial) for trial in itertools.count())
         if not allowed:
-            seeds = itertools.chain([self._seed], itertools.islice(fresh, _PATIENCE // 3 if thorough else 4))
-            return any(map(lambda seed: self._fails(case, seed), seeds))  # noqa: C417
+            seeds = itertools.chain(
+                [self._now.seed], itertools.islice(fresh, _PATIENCE // 3 if thorough else 4)
+            )
+            return next(filter(None, (self._failed(case, seed) for seed in seeds)), None)
         # Wald's test of a rate too weak to keep against one worth keeping.
-        weak = allowed * 1.25 if thorough else max(allowed * 1.5, self._rate / 2)
-        strong = (
-            max(allowed * 2.5, min(weak * 2, 0.02))
-            if thorough
-            else min(0.97, max(weak * 1.7, self._rate * 0.9))
-        )
-        if not weak < strong < 1:
-            weak, strong = allowed, (1 + allowed) / 2
-        evidence, failures = 0.0, 0
+        weak, strong = self._rates_to_tell_apart(allowed, thorough)
+        evidence, failures, last = 0.0, 0, None
         for runs, seed in enumerate(itertools.islice(fresh, 3000 if weak < strong < 1 else 0), 1):
-            failures += (failed := self._fails(case, seed))
-            evidence += math.log(strong / weak if failed else (1 - strong) / (1 - weak))
-            if evidence < -2.5 or (evidence > (5 if thorough else 3.5) and failures > 2):
-                self._rate = (
-                    min(self._rate, failures / runs * 1.5) if thorough and evidence > 0 else self._rate
-                )
-                return evidence > 0
-        return False
+            if run := self._failed(case, seed):
+                failures, last = failures + 1, run
+            evidence += math.log(strong / weak if run else (1 - strong) / (1 - weak))
+            if evidence < (-3 if thorough else -2):
+                break
+            if evidence > (5 if thorough else 3.5) and failures > 2:
+                self._rate = failures / runs if thorough else max(failures / runs, self._rate * 0.9)
+                return last
+        return None
 
-    def _fails(self, case: Case, seed: int) -> bool:
-        failed = self._claim.name in self._bench.run(case, seed, twice=self._claim is REPRODUCIBLE).witnesses
-        self._seed = seed if failed else self._seed
-        return failed
+    def _rates_to_tell_apart(self, allowed: float, thorough: bool) -> tuple[float, float]:
+        if thorough:
+            weak, strong = allowed * 1.25, max(allowed * 2.5, _RAREST)
+        else:
+            weak = max(allowed * 1.5, self._rate * 0.4)
+            strong = min(0.97, max(weak * 2, self._rate * 0.9))
+        return (weak, strong) if weak < strong < 1 else (allowed, (1 + allowed) / 2)
+
+    def _failed(self, case: Case, seed: int) -> Run | None:
+        run = self._bench.run(case, seed, twice=self._claim is REPRODUCIBLE)
+        return run if self._claim.name in run.witnesses else None
 
     def _confirm(self, case: Case, seed: int) -> Counterexample | None:
         gate_seed = derived_seed(self._found.seed, "confirm")
         return confirm_again(self._bench, self._claim, case, seed, gate_seed, FALSE_ALARM / 8)
+
+
+def _size(sketch: Sketch) -> int:
+    return len(sketch.matrix) + sum(sketch.mass.shape)
 
 
 def confirm_again(

@@ -9,13 +9,26 @@ from mdlverify.strategies.draft import Aim, Draft, zeros
 
 
 def tug_of_war(aim: Aim) -> Draft:
-    """A table of errors in which row 0 is best in the worst case, and others are better on average.
+    """Row 0 is best in the worst case, and others are better on average."""
+    return _with_errors(aim, _error_table(aim, min(aim.k, aim.size(6) + 1)))
 
-    Each distribution gets its own points, on which the hypotheses err in a chain. Its first link is an
-    error that all share, which lies in the agreement region.
+
+def outvoted(aim: Aim, level: int) -> Draft:
+    """Row 0 errs on `level` of every distribution, and its rival only on the last, but fatally.
+
+    With more than gap/level distributions the rival is better on average, however little noise there is.
     """
-    kinds = min(aim.k, aim.size(6) + 1)
-    losses = _error_table(aim, kinds)
+    losses = np.array([[level, level], [0, min(aim.unit, level + aim.gap)]], dtype=zeros(aim, 0).dtype)
+    return _with_errors(aim, losses[:, -aim.k :])
+
+
+def _with_errors(aim: Aim, losses: Array) -> Draft:
+    """An instance with this table of errors, hypotheses × kinds of distribution.
+
+    Each kind gets its own points, on which the hypotheses err in a chain. Its first link is an error that
+    all share, which lies in the agreement region.
+    """
+    kinds = losses.shape[1]
     # Further distributions repeat the first few, and outvote the last.
     kind_of = [*range(kinds), *(i % max(1, kinds - 1) for i in range(aim.k - kinds))]
     errs, masses, owners = [], [], []

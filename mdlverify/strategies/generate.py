@@ -20,28 +20,67 @@ _REALISABLE = (
     [realisable.scattered] * 5
     + [realisable.needles] * 6
     + [realisable.ladder] * 3
-    + [realisable.cube, realisable.dust] * 2
+    + [realisable.cube, realisable.dust, realisable.private_ladders] * 2
     + [realisable.degenerate]
 )
 _CONFLICTS = (conflicts.tug_of_war, conflicts.tug_of_war, conflicts.tug_of_war, conflicts.contested_point)
 _GAPS_IN_64THS_OF_EPSILON = (68, 68, 68, 68, 65, 66, 72, 72, 80, 96, 64, 128, 136, 256, 1024)
+_LARGE_DELTAS = (Fraction(1, 10), Fraction(1, 4), Fraction(1, 2))
 
 
 def generate(random: Random, scope: Scope) -> Case:
-    k = scope.choose_k(random)
+    regime = scope.noise or random.choice(("noiseless", "low-noise", "agnostic") * 3 + ("agnostic",) * 2)
+    style = random.randrange(32) if _is_free(scope) and scope.noise_ratio is None else 0
+    if style >= 30 and regime == "noiseless":
+        return _crowd_of_hypotheses(random, scope)
+    if style >= 29 and regime != "agnostic":
+        return _crowd_of_distributions(random, scope, noisy=regime == "low-noise")
+    aim = _aim(random, scope, scope.choose_k(random))
+    return _case(aim, _draft(aim, regime), scope.choose_delta(random))
+
+
+def _aim(random: Random, scope: Scope, k: int) -> Aim:
     epsilon = scope.choose_epsilon(random, k)
     odd_part = epsilon.denominator // (epsilon.denominator & -epsilon.denominator)
     unit = 25 * max(epsilon.denominator << 12, odd_part << 22)  # ε/100 and the powers of two are whole in it
     target = epsilon.numerator * unit // epsilon.denominator
     gap = min(unit, target * random.choice(_GAPS_IN_64THS_OF_EPSILON) // 64)
-    aim = Aim(random, scope, k, unit, target, gap)
+    return Aim(random, scope, k, unit, target, gap)
 
-    regime = scope.noise or random.choice(("noiseless", "low-noise", "agnostic") * 3 + ("agnostic",) * 2)
-    if scope.noise_ratio is not None or regime == "low-noise":
-        draft = noise.sprinkled(aim, _realisable(aim), min(unit, int(target * _noise_ratio(aim))))
-    else:
-        draft = _realisable(aim) if regime == "noiseless" else _agnostic(aim)
-    return Case(_with_oddities(aim, draft).trimmed(scope).instance(aim), epsilon, scope.choose_delta(random))
+
+def _draft(aim: Aim, regime: str) -> Draft:
+    if aim.scope.noise_ratio is not None or regime == "low-noise":
+        return noise.sprinkled(aim, _realisable(aim), min(aim.unit, int(aim.epsilon * _noise_ratio(aim))))
+    return _realisable(aim) if regime == "noiseless" else _agnostic(aim)
+
+
+def _case(aim: Aim, draft: Draft, delta: Fraction) -> Case:
+    instance = _with_oddities(aim, draft).trimmed(aim.scope).instance(aim)
+    return Case(instance, Fraction(aim.epsilon, aim.unit), delta)
+
+
+def _crowd_of_hypotheses(random: Random, scope: Scope) -> Case:
+    """Where ln|H| is most of a sample's size: many rivals, and a large δ."""
+    if scope.epsilon is None:
+        scope = replace(scope, epsilon=Fraction(1, 2 << min(8, scope.reach - 1)))
+    aim = _aim(random, scope, scope.min_k)
+    draft = realisable.haystack(_barely(aim))
+    return _case(aim, draft, scope.delta or random.choice(_LARGE_DELTAS))
+
+
+def _crowd_of_distributions(random: Random, scope: Scope, *, noisy: bool) -> Case:
+    """Where a mean over the distributions is far from their maximum, even if ε ≥ Cν: k above C."""
+    slack = random.choice((8, 16)) if not noisy else 100 if scope.noise else random.choice((100, 100, 48, 8))
+    k = max(scope.min_k, min(scope.max_k, 2 * slack, 4 ** max(1, scope.reach - 1)))
+    aim = _aim(random, scope, k)
+    draft = (
+        conflicts.outvoted(_barely(aim), aim.epsilon // slack) if noisy else realisable.private_ladders(aim)
+    )
+    return _case(aim, draft, scope.choose_delta(random))
+
+
+def _barely(aim: Aim) -> Aim:
+    return replace(aim, gap=min(aim.unit, aim.epsilon * 65 // 64))
 
 
 def _is_free(scope: Scope) -> bool:

@@ -26,7 +26,7 @@ def sprinkled(aim: Aim, draft: Draft, level: int) -> Draft:
         lightest = np.where(draft.mass, -draft.mass, -2 * aim.unit)
         preference = (draft.mass, lightest, (draft.mass > 0) + aim.bulk.random(draft.mass.shape))[style - 1]
         chosen = preference.argmax(axis=1)[:, None] == np.arange(draft.mass.shape[1])
-        wrong = np.minimum(draft.mass // aim.random.choice((1, 1, 2)), level) * chosen
+        wrong = np.minimum(draft.mass // aim.random.choice((1, 1, 2, 3, 3)), level) * chosen
     if aim.random.randrange(4) == 3:
         wrong[np.arange(aim.k) != aim.random.randrange(aim.k)] = 0
     return replace(draft, wrong=wrong)

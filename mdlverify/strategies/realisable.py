@@ -71,6 +71,24 @@ def ladder(aim: Aim) -> Draft:
     return _placed(aim, _chain(len(links)), links)
 
 
+def private_ladders(aim: Aim) -> Draft:
+    """Each distribution has nested rivals of its own, which are 1/k as far away on average."""
+    distances = [aim.gap << aim.random.choice((0, 0, 2, aim.k.bit_length()))]
+    growth = aim.random.choice((2, 4, 16))
+    while distances[-1] < aim.unit and aim.k * (len(distances) + 1) <= 64:
+        distances.append(distances[-1] * growth)
+    links = np.diff(np.array([0, *(min(aim.unit, each) for each in distances)], dtype=object))
+    mass, owners = zeros(aim, aim.k * len(links)), np.arange(aim.k).repeat(len(links))
+    mass[owners, np.arange(len(owners))] = np.tile(links, aim.k)
+    differs = _chain(len(owners)) & (np.append(0, owners)[:, None] == owners)
+    return Draft.noiseless(differs, mass).filled(aim)
+
+
+def haystack(aim: Aim) -> Draft:
+    """The largest star that fits, in one distribution or in all: what a union bound over the class is for."""
+    return _placed(aim, _star(min(aim.unit // aim.gap, aim.random.choice((64, 256, 256)))), aim.gap)
+
+
 def _thresholds(aim: Aim, points: int) -> Array:
     return ~_chain(points)
 

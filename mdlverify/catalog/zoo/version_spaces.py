@@ -11,12 +11,13 @@ import numpy as np
 from mdlverify.catalog.multi_distribution import ALGORITHM1, AVERAGE_CAL
 from mdlverify.catalog.zoo.bases import OVER_MINIMAX, least_worst, sampled_mistakes
 from mdlverify.catalog.zoo.shelf import Shelf
+from mdlverify.harness.standins import worst_passive
 from mdlverify.learners.algorithm1 import halvings, narrow, phased_cal
 from mdlverify.learners.minimax import minimax_passive
 from mdlverify.learners.sampled import sample_size
 from mdlverify.model import Hypotheses
 from mdlverify.model.exact import Array
-from mdlverify.oracles.env import Env
+from mdlverify.oracles.env import Env, Subroutine
 from mdlverify.oracles.events import Step, VersionSpace
 from mdlverify.oracles.views import Imputed, Mixed
 
@@ -30,12 +31,18 @@ def _ball(env: Env, space: Hypotheses, centre: int, radius: Fraction) -> Hypothe
     return space.ball(centre, radius, env.marginals)
 
 
-def _rounds(env: Env, *, known: Known = lambda spaces: spaces[-1].consensus, ball: Ball = _ball) -> int:
+def _rounds(
+    env: Env,
+    *,
+    known: Known = lambda spaces: spaces[-1].consensus,
+    ball: Ball = _ball,
+    passive: Subroutine = minimax_passive,
+) -> int:
     """Algorithm 1 over MINIMAX, open at the two lines that `algorithm1` has no argument for."""
     spaces, centre = [env.hypotheses], 0
     for step in halvings(env.epsilon, env.delta):
         view = Imputed(known(spaces))
-        centre = env.call(minimax_passive, view, within=spaces[-1], epsilon=step.epsilon, delta=step.delta)
+        centre = env.call(passive, view, within=spaces[-1], epsilon=step.epsilon, delta=step.delta)
         spaces.append(ball(env, spaces[-1], centre, 2 * step.epsilon))
         env.emit(VersionSpace(step, centre, spaces[-1]))
     return centre
@@ -151,5 +158,9 @@ def open_balls(env: Env) -> int:
 
 @WHITE_BOX.like(OVER_MINIMAX)
 def ball_of_whole_class(env: Env) -> int:
-    """It cuts each ball from the whole class, so dropped hypotheses come back."""
-    return _rounds(env, ball=lambda env, _, centre, radius: _ball(env, env.hypotheses, centre, radius))
+    """Over the worst legal passive learner, it cuts each ball from the whole class."""
+    return _rounds(
+        env,
+        ball=lambda env, _, centre, radius: _ball(env, env.hypotheses, centre, radius),
+        passive=worst_passive,
+    )
