@@ -1,0 +1,46 @@
+"""`mdlverify audit`."""
+
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from mdlverify.cli import options
+from mdlverify.cli.output import REFUTED, print_json, progress_bar, say
+from mdlverify.errors import InputError
+
+
+def command(
+    names: Annotated[
+        list[str] | None,
+        typer.Argument(
+            metavar="[STATEMENT]...",
+            help="A name such as theorem2, a status, or a paper: multi-distribution or corruption.",
+        ),
+    ] = None,
+    evidence: Annotated[bool, typer.Option("--evidence", help="Print the evidence of every row.")] = False,
+    out: Annotated[Path | None, typer.Option(metavar="DIR", help="Save the counterexamples here.")] = None,
+    errata: Annotated[Path | None, typer.Option(metavar="FILE.md", help="Write the errata page.")] = None,
+    report: options.ReportFile = None,
+    json: options.Json = False,
+) -> None:
+    """Check every numbered statement of both papers now. Exits 1 if one differs from the errata page."""
+    from mdlverify.audit import audit, wording
+    from mdlverify.formats.files import write_atomically
+
+    if errata and names:
+        raise InputError("--errata writes the page of all statements, so name none")
+    with progress_bar() as progress:
+        result = audit(*names or (), progress=progress)
+    if not json:  # first, so that a file that cannot be written loses nothing
+        say(wording.text(result, evidence=evidence or bool(names)))
+    if out:
+        result.save_counterexamples(out)
+    if errata:
+        write_atomically(errata, wording.errata(result))
+    if report:
+        write_atomically(report, wording.html(result))
+    if json:
+        print_json(result.as_json())
+    if not result.as_documented:
+        raise typer.Exit(REFUTED)

@@ -1,0 +1,192 @@
+"""The audit notices a broken learner, a false bound and stale documentation."""
+
+from dataclasses import replace
+from fractions import Fraction
+from functools import partial
+
+import numpy as np
+import pytest
+import typer
+
+from mdlverify import Case, Instance, catalog, load
+from mdlverify.audit import Row, Status, audit, auditor, runs, wording
+from mdlverify.audit.corruption import calruption, estimator, passive, printed_gaps, robust_cal
+from mdlverify.audit.findings import FAILS, HOLDS, PROVED, UNDECIDED, Check, Entry, Finding, Role
+from mdlverify.audit.multi_distribution import active, reliable, tools
+from mdlverify.audit.proofs import decided
+from mdlverify.audit.tails import Comparison, binomial, total, unseen, upper_tails, within
+from mdlverify.cli.audit import command
+from mdlverify.harness.run import run_once
+from mdlverify.learners.corruption.catoni import catoni
+from mdlverify.model.intervals import ball, sqrt
+from mdlverify.prove import Statement, parameter
+from tests.commands import INSTANCES
+
+
+def replace_learner(monkeypatch, name, function):
+    broken, built_in = replace(catalog.built_in(name), function=function), catalog.built_in
+    monkeypatch.setattr(catalog, "built_in", lambda wanted: broken if wanted == name else built_in(wanted))
+
+
+def output_of_failing_audit(capsys, *names, **options):
+    with pytest.raises(typer.Exit) as stop:
+        command(list(names), **options)
+    assert stop.value.exit_code == 1
+    return capsys.readouterr().out
+
+
+@pytest.mark.parametrize(
+    ("outcomes", "status"),
+    [
+        ([], Status.NOT_CHECKED),
+        ([(Role.STATEMENT, UNDECIDED), (Role.STEP, PROVED), (Role.REPAIR, PROVED)], Status.NOT_CHECKED),
+        ([(Role.STATEMENT, HOLDS), (Role.STEP, PROVED), (Role.ASIDE, FAILS)], Status.NOT_REFUTED),
+        ([(Role.STATEMENT, HOLDS), (Role.STATEMENT, PROVED)], Status.PROVED),
+        ([(Role.STATEMENT, PROVED), (Role.STEP, FAILS)], Status.STEP_FAILS),
+        ([(Role.STATEMENT, HOLDS), (Role.STEP, FAILS), (Role.STATEMENT, FAILS)], Status.REFUTED),
+    ],
+)
+def test_a_status_follows_from_the_evidence_alone(outcomes, status):
+    findings = [(Check(role, "", None), Finding(outcome, "")) for role, outcome in outcomes]
+    for documented in Status:
+        assert Row("", Entry("", "", documented), findings).status is status
+
+
+def test_a_changed_expectation_exits_1(monkeypatch, capsys):
+    ((paper, entry),) = auditor.select(["lemma25"])
+    monkeypatch.setitem(auditor.PAPERS, paper, [replace(entry, documented=Status.REFUTED)])
+    printed = output_of_failing_audit(capsys, "lemma25")
+    assert "the status is `proved`, but is documented as `refuted as printed`" in printed
+
+
+def test_a_broken_repair_exits_1_and_leaves_its_counterexample(monkeypatch, capsys, tmp_path):
+    replace_learner(monkeypatch, "algorithm1", partial(catalog.built_in("algorithm1").function, radius=4))
+    assert "`algorithm1` breaks" in output_of_failing_audit(capsys, "theorem2", out=tmp_path)
+    assert len(list(tmp_path.glob("algorithm1-*.json"))) == 1
+
+
+def test_a_refutation_that_no_longer_happens_changes_the_status(monkeypatch):
+    assert audit("theorem2").as_documented
+    replace_learner(monkeypatch, "algorithm1-printed", catalog.built_in("algorithm1").function)
+    result = audit("theorem2")
+    assert (result.rows[0].status, result.as_documented) == (Status.STEP_FAILS, False)
+    assert "Differs from the documentation" in wording.html(result)
+
+
+def test_a_crash_or_an_unmet_premise_is_no_pass(monkeypatch):
+    for function, outcome in ((lambda env: 1 / 0, FAILS), (lambda env: 0, UNDECIDED)):
+        replace_learner(monkeypatch, "algorithm1", function)
+        assert runs.fuzzed("algorithm1", "keeps_best")().outcome is outcome
+        runs.forget()
+
+
+def test_z3_outcomes():
+    x = parameter("x")
+    assert decided([Statement(x > 0, given=x > 1)], "").outcome is PROVED
+    assert decided([Statement(x > 0, given=x > 1), Statement(x > 2, given=x > 1)], "").outcome is FAILS
+    assert decided([Statement(x > 0, given=[x > 1, x < 0])], "").outcome is UNDECIDED
+
+
+def test_a_comparison_has_three_outcomes():
+    third = Fraction(1, 3)
+    outcomes = [within([Comparison("", ball(third), ball(bound))]).outcome for bound in (1, 0, third)]
+    assert [*outcomes, within([]).outcome] == [HOLDS, FAILS, UNDECIDED, UNDECIDED]
+
+
+def test_the_laws_are_exact():
+    half = Fraction(1, 2)
+    assert [float(p) for p in binomial(3, half)] == [1 / 8, 3 / 8, 3 / 8, 1 / 8]
+    assert dict(upper_tails([(1, 1), (2, 2), (1, 4)])) == {2: 2, 1: 7}
+    assert unseen(2, half, 3) == [Fraction(3, 4), Fraction(1, 4), 0]
+    assert sum(unseen(3, Fraction(1, 5), 4, spoilt=Fraction(1, 10))) == Fraction(9, 10) ** 4
+    game = tools._martingale(8, 3, lambda wealth: wealth < 5)
+    assert float(total(game.values())) == 1
+    assert float(total(wealth * p for (wealth, _), p in game.items())) == 0
+    assert float(total((wealth**2 - 3 * made) * p for (wealth, made), p in game.items())) == 0
+
+
+def test_the_catoni_tail_matches_solving_for_each_root():
+    q, p, draws, n, alpha, radius = Fraction(1, 2), Fraction(3, 4), 6, 9, 0.5, 0.375
+    mean, expected = float(q * (2 * p - 2 * (1 - p)) * draws / n), 0.0
+    for seen, chance in enumerate(binomial(draws, q)):
+        for first, split in enumerate(binomial(seen, p)):
+            counts = np.array([[first, seen - first, n - seen]])
+            (root,) = catoni(np.array([2.0, -2.0, 0.0]), counts, np.array([alpha]))
+            expected += float(chance * split) * (abs(root - mean) > radius)
+    tail = estimator._catoni_tail([Fraction(2), Fraction(-2)], q, p, draws, n, ball(alpha), ball(radius))
+    assert 0.05 < expected == pytest.approx(float(tail))
+
+
+@pytest.mark.parametrize(
+    ("module", "name", "understated", "rows"),
+    [
+        (tools, "exp", lambda value: ball(value).exp() ** 4, ["theorem20", "theorem21"]),
+        (tools, "ln", lambda value: ball(value).log() / 50, ["theorem22", "lemma27"]),
+        (tools, "_lemma26_excess", lambda mass, s, n, delta: ball(mass * n - 1), ["lemma26"]),
+        (estimator, "sqrt", lambda value: sqrt(value) / 8, ["lemmaE.2", "lemmaE.3", "lemmaE.4"]),
+        (active, "sample_size", lambda scale, events: int(scale / 20), ["lemma12"]),
+    ],
+)
+def test_an_understated_bound_is_refuted(monkeypatch, module, name, understated, rows):
+    monkeypatch.setattr(module, name, understated)
+    assert [row.status for row in audit(*rows).rows] == [Status.REFUTED] * len(rows)
+
+
+def constant_gaps(gap):
+    return lambda risks, previous, epsilon: (int(risks.argmax()), np.full(len(risks), gap or epsilon))
+
+
+@pytest.mark.parametrize(
+    ("name", "options", "broken"),
+    [
+        ("calruption", {}, ""),
+        ("calruption", {"rank": constant_gaps(1.0)}, "upper_gaps gaps final_risk"),
+        ("calruption", {"rank": constant_gaps(0)}, "lower_gaps gaps layers final_risk final_labels"),
+        ("robust-cal", {}, ""),
+        ("robust-cal", {"slack": 2}, "survivor_risk"),
+        (
+            "robust-cal",
+            {"average": lambda errors, t, _: -errors / t},
+            "best_survives survivor_risk leader_risk",
+        ),
+    ],
+)
+def test_the_printed_claims_catch_mutants(name, options, broken):
+    claims = printed_gaps.CLAIMS if name == "calruption" else robust_cal.CLAIMS
+    learner = replace(catalog.built_in(name).varied("mutant", **options), promises=claims)
+    run = run_once(learner, Case.of(Instance.of([[1], [-1]], [([1], [1])]), "1/10", "1/20", 10**12), seed=0)
+    verdicts = {claim.name.partition("_")[2]: run.verdicts[claim.name] for claim in claims}
+    assert verdicts == {key: "violated" if key in broken.split() else "holds" for key in verdicts}
+
+
+@pytest.mark.parametrize("name", ["erm-printed", "robust-cal-printed", "calruption-printed"])
+def test_the_printed_bounds_hold_without_corruption(name):
+    clean = replace(calruption.two_rivals().instance, corruption=())
+    run = run_once(catalog.built_in(name), Case.of(clean, "1/10", "1/20", 1 << 26), seed=0)
+    assert {verdict for claim, verdict in run.verdicts.items() if claim.startswith("printed")} == {"holds"}
+
+
+@pytest.mark.parametrize(
+    ("build", "path"),
+    [
+        (reliable.no_rounds, "multi-distribution/alg4_no_rounds"),
+        (reliable.noisy_point, "multi-distribution/alg8_useless"),
+        (reliable.rare_coin, "multi-distribution/alg8_unreliable"),
+        (passive.all_flipped, "corruption/thm_3_1_needs_small_corruption"),
+        (robust_cal.nearly_fair_coin, "corruption/lemma_C1_and_thm_4_1_constant_4"),
+        (calruption.two_rivals, "corruption/lemma_E5_corruption_term"),
+    ],
+)
+def test_instances_built_in_code_match_the_files(build, path):
+    assert build().instance.digest == load(INSTANCES / f"{path}.json").digest
+
+
+def test_rows_are_selected_by_name_status_or_paper():
+    def names(*wanted):
+        return [entry.name for _, entry in auditor.select(wanted)]
+
+    assert names("THEOREM 3", "theorem3") == ["Theorem 3"]
+    assert names("theorem3.1") == ["Theorem 3.1"]
+    assert names("lemmae5") == names("Lemma E.5") == ["Lemma E.5"]
+    assert names("not-checked") == ["Lemma 15", "Lemma 16", "Lemma 17"]
+    assert names("multi-distribution") + names("corruption") == names()

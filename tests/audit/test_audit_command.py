@@ -1,0 +1,126 @@
+"""The whole audit as a user runs it, and the files that are generated from it."""
+
+import json
+import re
+
+import pytest
+
+from mdlverify.harness import storage
+from tests.commands import INSTANCES, ROOT, mdlverify, mdlverify_json, refusal
+
+SAVED = sorted((INSTANCES / "counterexamples").glob("*.json"))
+REGENERATE = "run: mdlverify audit --errata docs/errata.md --out instances/counterexamples"
+NUMBERED = {
+    "Zhang and Zhou 2025": {
+        "Proposition": "1 9",
+        "Example": "1",
+        "Theorem": "2 3 4 5 6 8 20 21 22",
+        "Lemma": "10 11 12 13 14 15 16 17 18 19 23 24 25 26 27",
+        "Claim": "1 2 3",
+    },
+    "Chen, Du and Jamieson 2021": {
+        "Theorem": "3.1 4.1 5.1",
+        "Proposition": "C.1",
+        "Lemma": "A.1 A.2 C.1 E.1 E.2 E.3 E.4 E.5 E.6 E.7 E.8 E.9",
+    },
+}
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """An empty folder, after one whole audit in it."""
+    folder = tmp_path_factory.mktemp("audit")
+    done = mdlverify(
+        "audit", "--json", "--errata", "e.md", "--out", "found", "--report", "a.html", cwd=folder
+    )
+    assert done.stdout, done.stderr
+    (folder / "audit.json").write_text(done.stdout)
+    differences = [line for row in json.loads(done.stdout)["statements"] for line in row["differences"]]
+    assert (done.returncode, differences) == (0, [])
+    return folder
+
+
+@pytest.fixture(scope="module")
+def rows(folder):
+    return json.loads((folder / "audit.json").read_text())["statements"]
+
+
+def test_every_numbered_statement_has_one_row(rows):
+    expected = [
+        (paper, f"{kind} {number}")
+        for paper, kinds in NUMBERED.items()
+        for kind, numbers in kinds.items()
+        for number in numbers.split()
+    ]
+    assert sorted((row["paper"], row["statement"]) for row in rows) == sorted(expected)
+    assert all(row["evidence"] for row in rows)
+
+
+def test_the_refuted_statements(rows):
+    refuted = [row for row in rows if row["status"] == "refuted as printed"]
+    assert {row["statement"] for row in refuted} == {
+        *("Example 1", "Theorem 2", "Theorem 3", "Theorem 8"),
+        *("Theorem 3.1", "Lemma C.1", "Theorem 4.1", "Lemma E.5"),
+    }
+    for row in refuted:
+        failed = [c for c in row["checks"] if (c["role"], c["outcome"]) == ("statement", "fails")]
+        repairs = {c["outcome"] for c in row["checks"] if c["role"] == "repair"}
+        assert all(check["counterexample"] for check in failed)
+        assert row["repair"] and repairs and repairs <= {"proved", "holds"}
+
+
+def test_the_errata_page_is_current(folder):
+    assert (ROOT / "docs" / "errata.md").read_bytes() == (folder / "e.md").read_bytes(), REGENERATE
+
+
+def test_the_errata_page_links_every_counterexample():
+    linked = re.findall(r"\]\(\.\./(instances/[^)]+)\)", (ROOT / "docs" / "errata.md").read_text("utf-8"))
+    assert sorted(ROOT / path for path in linked) == SAVED
+
+
+def test_the_counterexamples_are_current(folder):
+    def essentials(place):
+        return {
+            found.path.name: (found.learner, found.claim, found.case.digest, found.gate_seed)
+            for found in storage.read_all(place)
+        }
+
+    assert essentials(INSTANCES / "counterexamples") == essentials(folder / "found"), REGENERATE
+
+
+@pytest.mark.parametrize("path", SAVED, ids=lambda path: path.stem)
+def test_each_counterexample_is_refuted_again(path, tmp_path):
+    claims = mdlverify_json("replay", path, cwd=tmp_path, status=1)["claims"]
+    assert [each["claim"] for each in claims if each["verdict"] == "refuted"] == [
+        storage.read(path).claim.name
+    ]
+
+
+def test_the_repair_survives_the_counterexample(tmp_path):
+    path = INSTANCES / "counterexamples" / "theorem8-last-target.json"
+    assert mdlverify_json("replay", path, "--learner", "algorithm4", cwd=tmp_path)["verdict"] == "not refuted"
+
+
+def test_the_report_shows_every_row(folder, rows):
+    page = (folder / "a.html").read_text("utf-8")
+    assert "As documented" in page
+    assert all(f"{row['statement']}: {row['status']}" in page for row in rows)
+
+
+def test_a_row_alone_has_the_same_evidence(rows):
+    alone = mdlverify_json("audit", "Theorem 8", "lemma-e.7")["statements"]
+    assert alone == [row for row in rows if row["statement"] in ("Theorem 8", "Lemma E.7")]
+
+
+def test_a_named_row_is_printed_with_its_evidence():
+    done = mdlverify("audit", "lemmaA.2")
+    assert done.returncode == 0
+    assert "Lemma A.2: proof step fails" in done.stdout
+    assert "the gap moves by 1 and the bound is 1/2" in done.stdout
+
+
+def test_bad_usage_is_refused(tmp_path):
+    assert "theorem7" in refusal("audit", "theorem7")
+    assert "--errata" in refusal("audit", "theorem2", "--errata", "e.md", cwd=tmp_path)
+    assert str(tmp_path) in refusal("audit", "lemma15", "--report", tmp_path)
+    assert not list(tmp_path.iterdir())
