@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from mdlverify.cli.options import Epsilon, Json
+from mdlverify.cli.options import Epsilon, Json, ReportFile
 from mdlverify.cli.output import INCONCLUSIVE, REFUTED, note, print_json, say
 from mdlverify.errors import InputError
 
@@ -34,6 +34,7 @@ def command(
     seconds: Annotated[float, typer.Option(help="Time for all the searches; inf for no limit.")] = 30,
     out: Annotated[Path | None, typer.Option(metavar="FILE", help="Write the certificate.")] = None,
     latex: Annotated[Path | None, typer.Option(metavar="FILE.tex", help="Write the bound as LaTeX.")] = None,
+    report: ReportFile = None,
     as_json: Json = False,
 ) -> None:
     """Prove how many labels any learner needs on a family of instances."""
@@ -41,9 +42,9 @@ def command(
     from mdlverify.lower_bounds.certifier import certify
     from mdlverify.report.certificate import certification_json, certification_latex, certification_text
 
-    written = [path for path in (out, latex) if path is not None]
+    written = [path for path in (out, latex, report) if path is not None]
     if len({path.resolve() for path in (family, *written)}) <= len(written):
-        raise InputError("the family, --out and --latex must be different files")
+        raise InputError("the family, --out, --latex and --report must be different files")
     declared = {
         "nu_at_most": nu_at_most,
         "theta_at_most": theta_at_most,
@@ -63,11 +64,15 @@ def command(
         result.save(out)
     if result.certified and latex is not None:
         write_atomically(latex, certification_latex(result))
+    if report is not None:
+        from mdlverify.report.certificate_page import certification_html
+
+        write_atomically(report, certification_html(result))
     if as_json:
         print_json(certification_json(result))
     else:
         say(certification_text(result))
     for path in written:
-        note(f"Wrote {path}." if result.certified else f"{path} was not written.")
+        note(f"Wrote {path}." if result.certified or path == report else f"{path} was not written.")
     if not result.certified:
         raise typer.Exit(INCONCLUSIVE if result.undecided and not result.bounds else REFUTED)
