@@ -17,7 +17,6 @@ from mdlverify.learners.corruption.calruption import calruption, epoch_ends
 from mdlverify.learners.corruption.erm import erm
 from mdlverify.learners.corruption.robust_cal import robust_cal, vanilla_robust_cal
 from mdlverify.model import Case
-from mdlverify.oracles.schedule import total_corruption
 from mdlverify.strategies.streams import generate_stream
 
 # The good events and CALruption's programme range over all pairs of hypotheses, at every point.
@@ -31,8 +30,8 @@ def _pair_cells(case: Case) -> int:
 
 
 def uncorrupted(case: Case) -> bool:
-    """that no round is corrupted"""
-    return not total_corruption(case)
+    """a stream without a corruption schedule"""
+    return not case.instance.corruption
 
 
 def _stream_learner(

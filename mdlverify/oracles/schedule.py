@@ -56,7 +56,7 @@ class Schedule:
     def shares(self, ends: Sequence[int] | Array) -> Array:
         """For each t, how many of the rounds 1 to t fall in each piece."""
         reached = np.minimum(np.asarray(ends, dtype=np.int64)[:, None], self._edges)
-        return np.diff(reached)
+        return np.asarray(np.diff(reached))
 
     def totals(self, ends: Sequence[int] | Array) -> list[int]:
         """C_t for each t, in whole numbers of 1 / `unit`."""
