@@ -36,7 +36,7 @@ def read_json(path: PathLike) -> dict[str, Any]:
     if not isinstance(document, dict):
         raise InputError("the file must hold one JSON object, in { }")
     if document.get("format", FORMAT) != FORMAT:
-        raise InputError(f"format: this release reads format {FORMAT}, not {str(document['format'])[:40]!r}")
+        raise InputError(f"format: this release reads format {FORMAT}, not {json.dumps(document['format'])[:40]}")
     return document
 
 

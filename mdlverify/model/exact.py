@@ -18,7 +18,7 @@ from mdlverify.errors import InputError
 Array = NDArray[Any]
 
 FLOAT_EXACT = 1 << 52  # float64 adds integers exactly while every partial sum is below twice this
-_BLOCK_CELLS = 1 << 21
+_BLOCK_CELLS = 1 << 18
 
 
 def read_only(array: Array) -> Array:
