@@ -39,24 +39,31 @@ def _confirmed(learner: Learner, claim: Claim, case: Case) -> Counterexample | N
         return _bench(learner, [claim]).confirm(claim, case, derived_seed("audit"), _ALPHA, patience=20)
 
 
-def _failure(found: Counterexample, text: str) -> Finding:
-    rate = f", in {found.failures} of {found.runs} runs" if found.gate_seed is not None else ""
-    return Finding(FAILS, text, found.evidence + rate, found)
+def _failure(found: Counterexample, *, same_every_time: bool = False) -> Finding:
+    text = f"`{found.learner}` breaks `{found.claim.name}` on {case_size(found.case)}"
+    sampled = [] if same_every_time else [found.evidence]
+    if found.gate_seed is not None:
+        text += ", more often than it may"
+        sampled.append(f"it failed {found.failures} of {found.runs} runs")
+    return Finding(FAILS, f"{text}: {found.evidence}" if same_every_time else text, "; ".join(sampled), found)
 
 
-def judged_on(name: str, claim_name: str, build: Callable[[], Case]) -> Callable[[], Finding]:
-    """One promise of a built-in learner on one case. A promise of rate δ is judged by the gate."""
+def judged_on(
+    name: str, claim_name: str, build: Callable[[], Case], *, same_every_time: bool = True
+) -> Callable[[], Finding]:
+    """One promise of a built-in learner on one case. A promise of rate δ is judged by the gate.
+
+    `same_every_time` says that every failing run has the same witness, so that the errata can quote it.
+    """
 
     def run() -> Finding:
         learner, case = catalog.built_in(name), build()
         if unmet := learner.unmet(case):
             return Finding(UNDECIDED, unmet)
         (claim,) = (each for each in learner.claims if each.name == claim_name)
-        where = f"`{claim_name}` on {case_size(case)}"
         if found := _confirmed(learner, claim, case):
-            often = "" if found.gate_seed is None else ", more often than δ allows"
-            return _failure(found, f"`{name}` breaks {where}{often}")
-        return Finding(HOLDS, f"`{name}` was not found to break {where}")
+            return _failure(found, same_every_time=same_every_time)
+        return Finding(HOLDS, f"`{name}` was not found to break `{claim_name}` on {case_size(case)}")
 
     return run
 
@@ -116,7 +123,7 @@ def fuzzed(name: str, *claims: str, adding: Sequence[Claim] = ()) -> Callable[[]
         chosen = claims or tuple(campaign.premise_met)
         for claim in (*chosen, *(each.name for each in INTERFACE)):
             if found := campaign.refuted.get(claim):
-                return _failure(found, f"`{name}` breaks `{claim}` on {case_size(found.case)}")
+                return _failure(found)
         rarest = min(chosen, key=campaign.premise_met.__getitem__)
         if not (least := campaign.premise_met[rarest]):
             return Finding(UNDECIDED, f"no run of `{name}` met the premise of `{rarest}`")

@@ -69,4 +69,4 @@ def within(comparisons: Iterable[Comparison], what: str = "exact tail probabilit
         count, largest = count + 1, max(largest, float(value / bound))
     if not count:
         return Finding(UNDECIDED, "no case was compared")
-    return Finding(HOLDS, f"{count:,} {what}, the largest {largest:.3g} times its bound")
+    return Finding(HOLDS, f"{count:,} {what}, in which the largest ratio to the bound is {largest:.3g}")

@@ -34,6 +34,7 @@ This page lists every numbered statement of the two papers, with what `mdlverify
   abstract. Its theorems are taken as the appendix derives them, and we reconstructed β_t, β1 and β3.
 
 Each refutation is a matter of a constant, a boundary or a missing condition, and comes with a repair.
+Symbols are the papers' own. For the second, c is corruption per round and Δ is excess risk.
 
 ## Run the audit
 
@@ -94,7 +95,7 @@ def _differences(result: Audit) -> list[str]:
 
 def _commentary(row: Row) -> list[str]:
     entry = row.entry
-    note = f"{entry.slip.capitalize()}. {entry.note}" if entry.slip else entry.note
+    note = f"{entry.slip[:1].upper()}{entry.slip[1:]}. {entry.note}" if entry.slip else entry.note
     return list(filter(None, (note, entry.repair and f"Repair: {entry.repair}")))
 
 

@@ -134,19 +134,33 @@ def printed_gap_accuracy(case: Case, trace: Trace) -> Iterator[Witness]:
 
 _STREAM = {"stream": True, "output": "proper", "generator": generate_stream}
 VARIANTS = [
-    declare("example1-printed", minimax, assumes=_is_example1, promises=[one_valid_output]),
-    declare("erm-printed", erm, promises=[printed_erm_risk], **_STREAM),
+    declare(
+        "example1-printed",
+        minimax,
+        assumes=_is_example1,
+        promises=[one_valid_output],
+        summary="MINIMAX, with Example 1's promise that only one output is valid.",
+    ),
+    declare(
+        "erm-printed",
+        erm,
+        promises=[printed_erm_risk],
+        summary="ERM, held to Theorem 3.1's bound under any corruption.",
+        **_STREAM,
+    ),
     declare(
         "robust-cal-printed",
         robust_cal,
         assumes=mild_corruption,
         promises=[printed_leader_risk, printed_output_risk],
+        summary="Robust CAL, held to the printed bounds of Lemma C.1 and Theorem 4.1.",
         **_STREAM,
     ),
     declare(
         "calruption-printed",
         calruption,
         promises=[printed_gap_accuracy],
+        summary="CALruption, held to the printed bound of Lemma E.5.",
         **_STREAM | {"generator": partial(generate_stream, milestones=epoch_ends)},
     ),
 ]

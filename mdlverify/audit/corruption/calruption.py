@@ -8,6 +8,7 @@ from functools import partial
 
 import numpy as np
 
+from mdlverify.audit.corruption.passive import corrupted
 from mdlverify.audit.corruption.printed_gaps import CLAIMS, beta1_of, printed_epochs
 from mdlverify.audit.findings import (
     FAILS,
@@ -23,6 +24,7 @@ from mdlverify.audit.findings import (
 )
 from mdlverify.audit.proofs import decided, library
 from mdlverify.audit.runs import fuzzed, judged_on, run_of
+from mdlverify.catalog.printed_bounds import corruption_rate, length
 from mdlverify.learners.corruption.calruption import shrunk_gaps
 from mdlverify.model import Case, Instance
 from mdlverify.model.intervals import ball
@@ -44,6 +46,16 @@ def two_rivals() -> Case:
         name="two rivals that differ everywhere",
     )
     return Case.of(instance, "1/10", "1/20", 1 << 24)
+
+
+def _printed_corruption_term() -> Finding:
+    case = two_rivals()
+    clean, seen, c = case.instance, corrupted(case.instance), corruption_rate(case, length(case))
+    moved = abs(seen.error(1) - seen.error(2) - clean.error(1) + clean.error(2))
+    term = 4 * c * case.nu + 2 * c * (max(clean.error(1), clean.error(2)) - case.nu)
+    return finding(
+        moved <= term, f"on that instance c = {c}, the gap moves by {moved}, and the term is {term}"
+    )
 
 
 def _rare_point() -> Case:
@@ -79,7 +91,7 @@ def _last_but_one_is_complete() -> Finding:
 
 def _last_epoch_has_length_n() -> Finding:
     case = _awkward_length()
-    true, printed = 4 ** printed_epochs(case), Fraction(case.rounds or 0, beta1_of(case))
+    true, printed = 4 ** printed_epochs(case), Fraction(length(case), beta1_of(case))
     return finding(true <= printed, f"at n = {printed}β1 it is {true}")
 
 
@@ -91,10 +103,11 @@ ENTRIES = [
         [
             statement(
                 "the printed bound",
-                judged_on("calruption-printed", "printed_gap_accuracy", two_rivals),
+                judged_on("calruption-printed", "printed_gap_accuracy", two_rivals, same_every_time=False),
                 FAILS,
                 "lemmaE.5-corruption-term.json",
             ),
+            step("corruption moves a gap by at most the printed term", _printed_corruption_term, FAILS),
             step(
                 "ρ(h, h') ≤ 2R* + max(Δ_h, Δ_h')",
                 lambda: decided([STEPS["distance-by-gaps"].twin(1)], "for k = 1"),

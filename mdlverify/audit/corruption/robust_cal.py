@@ -158,7 +158,7 @@ ENTRIES = [
         slip="false statement, inherited from Lemma C.1; faulty proof step",
         note="The excess risk inherits Lemma C.1's corruption term. The bound on survivors, from which the "
         "label bound follows, uses ρ̂(h*, ĥ) where the elimination rule has ρ̂(h, ĥ).",
-        repair="Repair Lemma C.1, and bound survivors by 286β_t/t + 28R*. Only constants change.",
+        repair="Use the repaired Lemma C.1, and bound survivors by 286β_t/t + 28R*. Only constants change.",
     ),
     Entry(
         "Proposition C.1",

@@ -80,7 +80,9 @@ def _surrogate_optimum() -> Finding:
     runs = [run_of("algorithm2-printed", _one_hypothesis, trial) for trial in range(40)]
     nu, optima = runs[0].case.nu, [call.case.nu for run in runs for call in run.trace.calls("stage two")]
     above = sum(optimum > nu for optimum in optima)
-    text = f"with one hypothesis and ν = {nu}, {'some' if above else 'none'} of {len(runs)} runs exceed ν"
+    text = (
+        f"with one hypothesis and ν = {nu}, it exceeds ν in {'some' if above else 'none'} of {len(runs)} runs"
+    )
     return replace(finding(not above, text), sampled=f"namely {above}")
 
 
@@ -158,7 +160,7 @@ ENTRIES = [
         "counterexample the pick is the first survivor, the passive learner is `minimax-passive`, and Hedge "
         "runs at our constants. The theorem also omits its section's condition ε < 100ν, and step 4 is "
         "undefined when the agreement region has no mass.",
-        repair="Repair Algorithm 1, and run it alone when ε ≥ 100ν. Scale each sample S_i by the mass of the "
+        repair="Use the repaired Algorithm 1, alone when ε ≥ 100ν. Scale each sample S_i by the mass of the "
         "agreement region, and give Algorithm 6 the bound ν + ε/4. The rate is unaffected.",
     ),
     Entry(

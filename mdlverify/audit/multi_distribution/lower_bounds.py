@@ -9,6 +9,7 @@ from itertools import combinations, product
 
 import numpy as np
 
+from mdlverify import lower_bounds
 from mdlverify.audit.findings import (
     FAILS,
     PROVED,
@@ -25,8 +26,6 @@ from mdlverify.audit.proofs import decided
 from mdlverify.audit.runs import judged_on
 from mdlverify.audit.tails import Comparison, fractions, within
 from mdlverify.lower_bounds import builders
-from mdlverify.lower_bounds.certifier import certify
-from mdlverify.lower_bounds.margins import margin
 from mdlverify.model import Case, Instance
 from mdlverify.model.intervals import ball, ln
 from mdlverify.prove import Distributions, Statement, all_of, classifiers, maximum, parameter, parameters
@@ -72,7 +71,7 @@ def _example1_strictly() -> Finding:
 
 def _theorem5_budgets() -> Iterator[Comparison]:
     for k, theta in _STARS:
-        result = certify(builders.theorem5(k=k, theta=theta), delta="3/10", seconds=_SECONDS)
+        result = lower_bounds.certify(builders.theorem5(k=k, theta=theta), delta="3/10", seconds=_SECONDS)
         yield Comparison(f"k = {k}, ϑ = {theta}", ball(Fraction(k * theta, 20)), ball(result.budget or 0))
 
 
@@ -89,9 +88,8 @@ def _claim2_in_general() -> Finding:
 def _claim2_on_families() -> Finding:
     def least(k: int, theta: int) -> Fraction:
         family = builders.theorem5(k=k, theta=theta)
-        return theta * min(
-            margin(family, *pair, outputs="improper") for pair in combinations(family.members, 2)
-        )
+        pairs = combinations(family.members, 2)
+        return Fraction(theta * min(lower_bounds.margin(family, *pair, outputs="improper") for pair in pairs))
 
     worst = min(least(k, theta) for k, theta in ((2, 1), (2, 3), (3, 2)))
     return finding(2 * worst >= 1, f"on three families with kϑ ≤ 6, one of the errors is at least {worst}/ϑ")
@@ -100,7 +98,7 @@ def _claim2_on_families() -> Finding:
 def _theorem6_bounds() -> Iterator[Comparison]:
     for k, nu, epsilon in _NOISY:
         family = builders.theorem6_repaired(k=k, nu=nu, epsilon=epsilon)
-        result = certify(family, outputs="improper", member="centre", seconds=_SECONDS)
+        result = lower_bounds.certify(family, outputs="improper", member="centre", seconds=_SECONDS)
         printed = ball((k - 1) * Fraction(nu) / (64 * Fraction(epsilon) ** 2)) * ln(Fraction(5, 2))
         yield Comparison(f"k = {k}, ν = {nu}, ε = {epsilon}", printed, ball(result.expected_labels or 0))
 
@@ -130,7 +128,7 @@ def _larger_class_needs_labels() -> Finding:
 
 def _mixture_needs_labels() -> Finding:
     family = builders.theorem6(k=2, nu=_NU, epsilon=_EPSILON)
-    least = margin(family, "centre", "alternative2", outputs="mixture")
+    least = lower_bounds.margin(family, "centre", "alternative2", outputs="mixture")
     return finding(
         least > _EPSILON, f"{_AT}, one fixed mixture has excess error at most {least} on every member"
     )
