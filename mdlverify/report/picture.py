@@ -13,6 +13,7 @@ from mdlverify.report.page import Block, Cell, Table, page
 from mdlverify.report.text import counted
 
 _POINTS, _HYPOTHESES, _GROUPS, _ROUNDS = 16, 16, 8, 12
+_SAMPLED_POINTS = 8  # where not all fit, fewer leave room for the errors
 _NAME_LENGTH, _HINT_LENGTH, _EXACT_BELOW = 32, 200, 10**6
 
 
@@ -68,7 +69,7 @@ def _telling_points(instance: Instance, rows: list[int]) -> list[int]:
         return list(range(len(instance.points)))
     labels = instance.hypotheses.matrix[rows]
     score = instance.marginals.matrix.max(axis=0) + (labels != labels[0]).any(axis=0)
-    return sorted(np.argsort(-score, kind="stable")[:_POINTS].tolist())
+    return sorted(np.argsort(-score, kind="stable")[:_SAMPLED_POINTS].tolist())
 
 
 def _sign(label: int) -> Cell:
@@ -104,10 +105,14 @@ def _distribution_rows(instance: Instance, points: list[int], groups: range) -> 
         name = short_name(instance.groups[i]).text
         cells = [(int(weights.numerators[i, x]), int(bias.numerators[i, x])) for x in points]
         masses = [Fraction(mass, weights.denominators[i]) for mass, _ in cells]
-        yield [f"{name}: mass", *(Cell(short_number(mass), bar=float(mass)) for mass in masses)]
+        yield [f"{name}: mass", *map(_mass, masses)]
         yield [f"{name}: Pr[+]", *(_chance(Fraction(m + b, 2 * m)) if m else "" for m, b in cells)]
     for first, last, p_plus in instance.corruption[:_GROUPS]:
         yield [f"rounds {first:,} to {last:,}: Pr[+]", *(_chance(p_plus[x]) for x in points)]
+
+
+def _mass(value: Fraction) -> Cell:
+    return Cell(short_number(value), bar=float(value)) if value else Cell("0", "faint")
 
 
 def _chance(value: Fraction) -> Cell:
@@ -115,9 +120,14 @@ def _chance(value: Fraction) -> Cell:
 
 
 def _left_out(instance: Instance, spaces: Sequence[Sequence[int]]) -> Iterator[str]:
+    points = len(instance.points)
     for count, shown, what in (
         (len(instance.hypotheses), _HYPOTHESES, "hypotheses, the best first"),
-        (len(instance.points), _POINTS, "points, heavy and disputed ones by preference"),
+        (
+            points,
+            _SAMPLED_POINTS if points > _POINTS else points,
+            "points, heavy and disputed ones by preference",
+        ),
         (instance.k, _GROUPS, "distributions"),
         (len(instance.corruption), _GROUPS, "corrupted stretches"),
         (len(_changes(spaces)), _ROUNDS, "version spaces, the first and the last"),

@@ -123,7 +123,7 @@ def _draw(labels: Axes, errors: Axes, sweep: Sweep, number: int) -> tuple[Artist
         low, middle, high = zip(*(_floats(pick(r) if r.promised else [None] * 3) for r in rows), strict=True)
         axes.fill_between(xs, low, high, color=colour, alpha=0.18, linewidth=0)
         # Errors often coincide, so earlier learners' markers show from behind the later ones.
-        behind = 1.5 * min(3, len(sweep.learners) - 1 - number) * (axes is errors)
+        behind = 0.8 * min(3, len(sweep.learners) - 1 - number) * (axes is errors)
         axes.plot(xs, middle, markersize=4 + behind, **style)
         axes.plot(xs, _floats([None if row.promised else pick(row)[1] for row in rows]), **hollow)
     for bounds, dashes in (([r.bound for r in rows], _UPPER), ([r.lower_bound for r in rows], _LOWER)):
@@ -174,7 +174,7 @@ def _scale_errors(axes: Axes, sweep: Sweep) -> None:
         "xytext": (0, 2),
         "textcoords": "offset points",
     }
-    axes.annotate("error = ν + ε", (1, 1), ha="right", color=_GREY, fontsize=7.5, **place)
+    axes.annotate("error = ν + ε", (0.02, 1), color=_GREY, fontsize=7.5, **place)
     axes.set_ylabel("(error − ν) / ε")
 
 
