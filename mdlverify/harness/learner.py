@@ -3,11 +3,13 @@
 from __future__ import annotations
 
 import inspect
+import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from pathlib import Path
 from typing import Any, get_args, overload
 
 from mdlverify.claims.core import Claim
@@ -27,6 +29,7 @@ from mdlverify.strategies.streams import generate_stream
 
 Assumption = Callable[[Case], object]
 
+_PACKAGE = str(Path(__file__).parents[1]) + "/"
 _SYMBOLS = {
     "epsilon": "ε",
     "delta": "δ",
@@ -72,6 +75,10 @@ class Learner:
 
     def __call__(self, *arguments: Any, **options: Any) -> Any:
         return self.function(*arguments, **options)
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A worker rebuilds `claims`, since the harness knows those of the interface by their identity."""
+        return {name: value for name, value in vars(self).items() if name != "claims"}
 
     def varied(self, name: str, /, **options: Any) -> Learner:
         """The same promises for the function with these keyword arguments."""
@@ -163,7 +170,14 @@ def users_fault(what: str) -> Iterator[None]:
     except InputError:
         raise
     except (Exception, SystemExit) as error:
-        raise InputError(f"{what} raised an error:\n{users_traceback(error)}") from None
+        frames = traceback.extract_tb(error.__traceback__)
+        own = [
+            frame
+            for frame in frames
+            if not frame.filename.startswith((_PACKAGE, sys.prefix, sys.base_prefix, "<"))
+        ]
+        place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
+        raise InputError(f"{what} raised an error{place}: {type(error).__name__}: {error}") from None
 
 
 @overload

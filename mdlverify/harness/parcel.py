@@ -4,7 +4,9 @@ from __future__ import annotations
 
 import hashlib
 import importlib
+import io
 import linecache
+import marshal
 import os
 import pickle
 import sys
@@ -137,7 +139,7 @@ def from_object(thing: object) -> Parcel:
     for module in by_value:
         cloudpickle.register_pickle_by_value(module)
     try:
-        return Parcel.made_by(reference, _unpickled, cloudpickle.dumps(thing, protocol=5))
+        return Parcel.made_by(reference, _unpickled, _pickled(thing))
     except Exception as error:
         if reference:
             return from_reference(reference)
@@ -147,6 +149,20 @@ def from_object(thing: object) -> Parcel:
     finally:
         for module in by_value:
             cloudpickle.unregister_pickle_by_value(module)
+
+
+def _pickled(thing: object) -> bytes:
+    import cloudpickle
+
+    class Pickler(cloudpickle.Pickler):  # type: ignore[misc]
+        def reducer_override(self, part: object) -> Any:
+            # cloudpickle would drop the file's name, and with it the lines of the user's traceback.
+            if isinstance(part, types.CodeType):
+                return marshal.loads, (marshal.dumps(part),)
+            return super().reducer_override(part)
+
+    Pickler(buffer := io.BytesIO(), protocol=5).dump(thing)
+    return buffer.getvalue()
 
 
 def _is_test(module_name: str) -> bool:

@@ -223,3 +223,11 @@ def test_a_run_leaves_the_global_generators_as_it_found_them():
         run(lambda env: drawn.append(np.random.random()) or 0, instance, seed=seed)
     assert drawn[0] == drawn[1] != drawn[2]
     assert np.random.random() == expected
+
+
+def test_a_learner_that_has_run_here_is_still_judged_whole_in_a_worker():
+    crashing = learner(lambda env: [][env.k])
+    assert run(crashing, Instance.of([[1]], [([1], [1])])).outcome == "crashed"
+    [found] = check(crashing, cases=5, shrink=False).counterexamples
+    assert found.claim.name == "no_crash"
+    assert "crashing = learner(lambda env: [][env.k])" in found.evidence

@@ -168,7 +168,7 @@ def test_ctrl_c_reports_what_was_found_and_leaves_no_process(tmp_path, jobs):
     ("source", "cause"),
     [
         ("def learner(env:\n", "SyntaxError"),
-        ("import not_installed\n", "No module named 'not_installed'"),
+        ("import not_installed\n", "(mine.py, line 1): ModuleNotFoundError: No module named 'not_installed'"),
         ("import sys; sys.exit(0)\n", "SystemExit"),
         ("import os; os._exit(4)\n", "exited with status 4"),
         ("def other(env): pass\n", "has no 'learner'; it defines other"),
