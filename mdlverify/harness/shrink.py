@@ -32,6 +32,8 @@ from mdlverify.model import Case, Mixture, Output
 
 _MOST_RUNS = 60_000
 _PATIENCE = 120  # fresh runs in which to see a claim that must always hold break again
+_RUNS_TO_CONVICT = 25  # roughly, at a failure rate of 1
+_FREQUENT = 0.5
 _RAREST = 0.002  # a failure rate below this takes too many runs to follow
 _READABLE = 100  # a denominator, in units of 1/ε
 _LARGEST_CELLS = 2_000_000
@@ -51,7 +53,7 @@ class Shrink:
         if claim is None or len(case.instance.points) * (case.size + 8 * case.k) > _LARGEST_CELLS:
             return self.found
         bench.claims = [claim]
-        return _Shrinker(self.plan, bench, claim, self.found).shrink(seconds)
+        return _Shrinker(self.plan, bench, claim, self.found).shrink()
 
 
 class _Step(NamedTuple):
@@ -68,18 +70,18 @@ class _Shrinker:
         self._plan, self._bench, self._claim, self._found = plan, bench, claim, found
         self._now = _Step(Sketch.of(found.case, keep_names=not plan.generates), found.case, found.seed, None)
         self._steps: list[_Step] = []
+        self._end, self._seconds = bench.deadline, bench.deadline - time.monotonic()
         self._rate = found.failures / found.runs
         self._tried: set[tuple[bytes, bool]] = set()
 
-    def shrink(self, seconds: float) -> Counterexample:
-        end, first = self._bench.deadline, self._now
+    def shrink(self) -> Counterexample:
+        first = self._now
         with suppress(OutOfTime):
             first = self._now = first._replace(output=self._bench.run(first.case, first.seed).output)
             # A step that the gate does not confirm is undone, and the search goes on from the one before.
             for back in (1, 1, 1, 2, 4, 8, 16):
-                self._bench.deadline = end - min(seconds / 5, 5)
                 minimal = self._descend()
-                self._bench.deadline = end
+                self._bench.deadline = self._end
                 if not self._steps:
                     return replace(self._found, minimal=minimal)
                 if confirmed := self._confirm(self._now.case, self._now.seed):
@@ -131,7 +133,8 @@ class _Shrinker:
         for sketch in filter(self._keeps_given_parameters, sketches):
             if self._bench.tally.runs > _MOST_RUNS or time.monotonic() > self._bench.deadline:
                 raise OutOfTime
-            if _size(sketch) >= _size(self._now.sketch) and simplify.complexity(sketch) >= limit():
+            size = len(sketch.matrix) + sum(sketch.mass.shape)
+            if size >= _size(self._now.case) and simplify.complexity(sketch) >= limit():
                 continue
             if (case := sketch.case()) is None or (case.digest, thorough) in self._tried:
                 continue
@@ -139,8 +142,15 @@ class _Shrinker:
             if self._can_fail(case) and (run := self._failure(case, thorough)):
                 self._now = _Step(sketch, case, run.seed, run.output)
                 self._steps.append(self._now)
+                self._keep_time_to_confirm(run)
                 return True
         return False
+
+    def _keep_time_to_confirm(self, run: Run) -> None:
+        allowed = float(self._bench.allowed(self._claim, run.case))
+        rate = max(1.5 * allowed, 0.8 * self._rate)
+        runs = _RUNS_TO_CONVICT * rate / (rate - allowed) ** 2 if allowed else 1
+        self._bench.deadline = self._end - min(self._seconds / 2, 0.1 + 1.5 * runs * run.seconds)
 
     def _keeps_given_parameters(self, sketch: Sketch) -> bool:
         scope = self._plan.scope
@@ -162,7 +172,7 @@ class _Shrinker:
             )
             return next(filter(None, (self._failed(case, seed) for seed in seeds)), None)
         # Wald's test of a rate too weak to keep against one worth keeping.
-        weak, strong = self._rates_to_tell_apart(allowed, thorough)
+        weak, strong = self._rates_to_tell_apart(case, allowed, thorough)
         evidence, failures, last = 0.0, 0, None
         for runs, seed in enumerate(itertools.islice(fresh, 3000 if weak < strong < 1 else 0), 1):
             if run := self._failed(case, seed):
@@ -171,16 +181,19 @@ class _Shrinker:
             if evidence < (-3 if thorough else -2):
                 break
             if evidence > (5 if thorough else 3.5) and failures > 2:
-                self._rate = failures / runs if thorough else max(failures / runs, self._rate * 0.9)
+                # The runs that got it accepted flatter it, so the earlier estimate keeps some weight.
+                self._rate = min(failures / runs, (failures + 12 * self._rate) / (runs + 12))
                 return last
         return None
 
-    def _rates_to_tell_apart(self, allowed: float, thorough: bool) -> tuple[float, float]:
+    def _rates_to_tell_apart(self, case: Case, allowed: float, thorough: bool) -> tuple[float, float]:
         if thorough:
             weak, strong = allowed * 1.25, max(allowed * 2.5, _RAREST)
         else:
-            weak = max(allowed * 1.5, self._rate * 0.4)
-            strong = min(0.97, max(weak * 2, self._rate * 0.9))
+            # A smaller case is worth a lower rate; rounder numbers are not.
+            rate = min(self._rate, _FREQUENT) if _size(case) < _size(self._now.case) else self._rate
+            weak = max(allowed * 1.5, rate * 0.4)
+            strong = min(0.97, max(weak * 2, rate * 0.9))
         return (weak, strong) if weak < strong < 1 else (allowed, (1 + allowed) / 2)
 
     def _failed(self, case: Case, seed: int) -> Run | None:
@@ -192,8 +205,8 @@ class _Shrinker:
         return confirm_again(self._bench, self._claim, case, seed, gate_seed, FALSE_ALARM / 8)
 
 
-def _size(sketch: Sketch) -> int:
-    return len(sketch.matrix) + sum(sketch.mass.shape)
+def _size(case: Case) -> int:
+    return case.size + case.k + len(case.instance.points)
 
 
 def confirm_again(

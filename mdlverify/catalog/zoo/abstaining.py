@@ -16,7 +16,7 @@ from mdlverify.learners.rpu import robust_rpu, rpu_mdl, small_batches
 from mdlverify.model import Abstaining
 from mdlverify.model.exact import Array
 from mdlverify.oracles.env import Env
-from mdlverify.oracles.events import Retired
+from mdlverify.oracles.events import Abstention, Retired
 from mdlverify.oracles.views import Imputed, Mixed, View
 
 MUTANTS, WHITE_BOX = Shelf(), Shelf()
@@ -93,12 +93,14 @@ def algorithm4_returns_first_consistent(env: Env) -> int:
     return int((env.hypotheses.matrix * known < 0).sum(axis=1).argmin())
 
 
-MUTANTS.vary(
-    ALGORITHM4,
-    "algorithm4_abstention_as_minus",
-    "It reads an abstention as the label -1.",
-    rpu=lambda env: _guessing(rpu_mdl(env)),
-)
+@MUTANTS.like(ALGORITHM4)
+def algorithm4_abstention_as_minus(env: Env) -> int:
+    """It covers once, at ξ = 1/2, and reads an abstention as the label -1."""
+    known = _guessing(env.call(rpu_mdl, epsilon=Fraction(1, 2), role="rpu-mdl"))
+    env.emit(Abstention(printed_step(1, env.delta), known))
+    return int(env.call(halve, Imputed(known)))
+
+
 MUTANTS.vary(
     ALGORITHM4,
     "algorithm4_agnostic_last_round",

@@ -103,6 +103,13 @@ def algorithm2_stage_two_forgets_nu(env: Env) -> int | Mixture:
     return algorithm2(env, stage_two=minimax)
 
 
+@MUTANTS.like(ALGORITHM2)
+def algorithm2_commits_to_heaviest(env: Env) -> int:
+    """It returns the heaviest member of stage two's mixture."""
+    output = algorithm2(env)
+    return max(output.weights, key=output.weights.__getitem__) if isinstance(output, Mixture) else output
+
+
 MUTANTS.vary(ALGORITHM2, "algorithm2_never_leaves_stage_one", "It runs Algorithm 1 at any noise.", slack=0)
 MUTANTS.vary(ALGORITHM2, "algorithm2_keeps_only_centre", "V_0 has radius 0.", radius=0)
 
@@ -113,7 +120,7 @@ def algorithm2_passes_on_nu(env: Env) -> int:
     if env.epsilon >= 100 * env.nu:
         return algorithm1(env)
     space = localise(env, algorithm1, 100 * env.nu, env.delta / 3, 2)
-    size = sample_size(35 / env.epsilon**2, 6 * env.k / env.delta)
-    sizes = [size * bool(mass) for mass in env.marginals.masses(space.agreement).fractions()]
+    scale, masses = (32 * env.nu + 3 * env.epsilon) / env.epsilon**2, env.marginals.masses(space.agreement)
+    sizes = [sample_size(mass * scale, 6 * env.k / env.delta) for mass in masses.fractions()]
     view, epsilon = surrogate(env, space, sizes), env.epsilon / 2
     return int(env.call(minimax_told_nu, view, within=space, epsilon=epsilon, nu=env.nu, role="stage two"))

@@ -57,6 +57,12 @@ def vote_no_rounds_for_one(env: Env) -> Array:
     return vote(env) if env.k > 1 else np.ones(env.hypotheses.matrix.shape[1], dtype=int)
 
 
+@MUTANTS.like(VOTE)
+def vote_returns_minority(env: Env) -> Array:
+    """Its comparison of the votes is the wrong way round."""
+    return -vote(env)
+
+
 @MUTANTS.like(VOTE_PROJECTED)
 def projects_on_first_distribution(env: Env) -> int:
     """It measures the distance to the majority under D_1 alone."""
