@@ -203,6 +203,9 @@ def explicit_label_bound(contract: bounds.Contract) -> Claim:
     return explicit_label_bound
 
 
+labels_only_in_disagreement, serves_imputed_distributions, favourable_bias, label_ledger = imputation_claims(
+    ledger, VersionSpace, "disagreement", "Algorithm 5"
+)
 # These hold whatever the schedule, the passive learner and the return step.
 INVARIANTS = (
     passive_steps_succeed,
@@ -212,7 +215,10 @@ INVARIANTS = (
     stays_near_best,
     disagreement_shrinks,
     centres_are_accurate,
-    *imputation_claims(ledger, VersionSpace, "disagreement", "Algorithm 5"),
+    labels_only_in_disagreement,
+    serves_imputed_distributions,
+    favourable_bias,
+    label_ledger,
 )
 
 

@@ -5,7 +5,6 @@ from __future__ import annotations
 import io
 import sys
 from importlib import import_module
-from importlib.util import find_spec
 
 import typer
 
@@ -22,14 +21,22 @@ app = typer.Typer(
 )
 
 
-@app.callback()
-def _commands() -> None:
-    pass
-
-
-for _name in "check run replay inspect dimensions make certify verify audit sweep zoo list".split():
-    if find_spec(f"mdlverify.cli.{_name}"):
-        app.command(_name)(import_module(f"mdlverify.cli.{_name}").command)
+_COMMANDS = (
+    "check",
+    "run",
+    "replay",
+    "inspect",
+    "dimensions",
+    "make",
+    "certify",
+    "verify",
+    "audit",
+    "sweep",
+    "zoo",
+    "list",
+)
+for _name in _COMMANDS:
+    app.command(_name)(import_module(f"mdlverify.cli.{_name}").command)
 
 
 def main() -> None:

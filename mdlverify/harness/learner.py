@@ -2,11 +2,13 @@
 
 from __future__ import annotations
 
+import ast
 import inspect
+import linecache
 import sys
 import traceback
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 from pathlib import Path
@@ -145,10 +147,19 @@ def _wording(assumption: Assumption) -> str:
     if inspect.isfunction(assumption):
         if assumption.__doc__:
             return assumption.__doc__.strip().splitlines()[0].rstrip(".")
-        try:
-            return f"`{inspect.getsource(assumption).strip().splitlines()[0]}`"
-        except OSError:
-            pass
+        with suppress(OSError, SyntaxError, StopIteration):
+            code = assumption.__code__
+            nodes = ast.walk(ast.parse("".join(linecache.getlines(code.co_filename))))
+            lambdas = (node for node in nodes if isinstance(node, ast.Lambda))
+            on_its_line = [node for node in lambdas if node.lineno == code.co_firstlineno]
+            # Several may share the line; the one that holds its first instruction is this one.
+            column = next(start for _, _, start, end in code.co_positions() if start and end)
+            found = next(
+                node for node in reversed(on_its_line) if node.col_offset <= column or len(on_its_line) == 1
+            )
+            return f"`{ast.unparse(found.body)}`"
+        if assumption.__name__.isidentifier():
+            return f"`{assumption.__name__}(case)`"
     return "more"
 
 

@@ -23,7 +23,14 @@ def candidates(plan: Plan, learner: Learner, pace: Pace, random: Random, wanted:
         scope = pace.scope(plan.scope, attempt)
         given = next(drawn) if drawn else plan.instance.open() if plan.instance else None
         if isinstance(given, Case):
-            yield replace(given, epsilon=scope.epsilon or given.epsilon, delta=scope.delta or given.delta)
+            yield replace(
+                given,
+                epsilon=scope.epsilon or given.epsilon,
+                delta=scope.delta or given.delta,
+                rounds=scope.rounds
+                or given.rounds
+                or (scope.choose_rounds(random) if learner.stream else None),
+            )
         elif isinstance(given, Instance):
             yield on_instance(given, random, scope, stream=learner.stream)
         elif drawn:

@@ -31,12 +31,12 @@ def checked_run(H, mass, p_plus, epsilon, delta, seed):
     losses = says_plus @ (mass * (1 - p_plus)).T + (1 - says_plus) @ (mass * p_plus).T
     errors = losses.max(axis=1)
     best, nu = errors.argmin(), errors.min()
-    from_best = ((H != H[best]) @ mass.T).max(axis=1)
+    from_best = ((H[best] != H) @ mass.T).max(axis=1)
     alive, labels = np.arange(len(H)), 0
     for n in range(1, math.ceil(math.log2(1 / epsilon)) + 1):
         target, confidence = max(2.0**-n, epsilon), delta / (2 * n * n)
         V = H[alive]
-        contested = (V != V[0]).any(axis=0)
+        contested = (V[0] != V).any(axis=0)
         m = math.ceil(8 * math.log((len(V) + k) / confidence) / target)
         mistakes = np.empty((k, len(V)))
         for i in range(k):
@@ -48,7 +48,7 @@ def checked_run(H, mass, p_plus, epsilon, delta, seed):
             plus, minus = np.bincount(x[y], minlength=points), np.bincount(x[~y], minlength=points)
             mistakes[i] = (V < 0) @ plus + (V > 0) @ minus
         centre = alive[mistakes.max(axis=0).argmin()]
-        alive = alive[((V != H[centre]) @ mass.T).max(axis=1) <= 2 * target]
+        alive = alive[((H[centre] != V) @ mass.T).max(axis=1) <= 2 * target]
         imputed = np.where(contested, p_plus, V[0] > 0)
         if (mass * np.where(H[centre] > 0, 1 - imputed, imputed)).sum(axis=1).max() <= target:
             assert best in alive

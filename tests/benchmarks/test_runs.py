@@ -118,6 +118,7 @@ def test_hedge_at_the_printed_constants(benchmark, figure):
     figure(
         "`hedge-printed`, one full run",
         "T ≥ 1e8, memory flat in T",
-        f"T = {int(rounds):.1e} in {seconds:.0f} s and {megabytes:.0f} MB ({short_megabytes:.0f} MB at T = {int(short_rounds):.1e})",
+        f"T = {int(rounds):.1e} in {seconds:.0f} s and {megabytes:.0f} MB "
+        f"({short_megabytes:.0f} MB at T = {int(short_rounds):.1e})",
         int(rounds) >= 10**8 and megabytes <= 1.1 * short_megabytes,
     )

@@ -156,3 +156,10 @@ def test_starting_up_loads_no_heavy_library(module):
     heavy = "numpy", "hypothesis", "z3", "numba", "scipy", "matplotlib", "pydantic", "flint", "joblib", "rich"
     program = f"import sys, {module}; print([name for name in {heavy} if name in sys.modules])"
     assert subprocess.run([sys.executable, "-c", program], capture_output=True, text=True).stdout == "[]\n"
+
+
+def test_every_public_name_loads():
+    import mdlverify as package
+
+    assert set(package.__all__) == set(package._HOMES)
+    assert all(getattr(package, name) for name in dir(package))
