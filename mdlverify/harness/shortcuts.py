@@ -28,7 +28,7 @@ def shortcuts(sketch: Sketch, instance: Instance, output: Output | None) -> Iter
     if 0 < len(telling) < instance.k:
         yield sketch.with_distributions(telling)
     if sketch.mass.size <= _ZOOMED_CELLS:  # most learners run faster at a larger ε
-        for epsilon in (Fraction(1, n) for n in (2, 4, 16) if n * sketch.epsilon <= Fraction(1, 2)):
+        for epsilon in (Fraction(1, n) for n in (2, 4, 16, 64) if n * sketch.epsilon <= Fraction(1, 2)):
             yield replace(sketch.zoomed(epsilon / sketch.epsilon), epsilon=epsilon)
     if instance.k > 2:
         (average,) = instance.mixed([1] * instance.k).distributions

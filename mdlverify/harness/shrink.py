@@ -33,6 +33,9 @@ from mdlverify.model import Case, Mixture, Output
 _MOST_RUNS = 60_000
 _PATIENCE = 120  # fresh runs in which to see a claim that must always hold break again
 _RUNS_TO_CONVICT = 25  # roughly, at a failure rate of 1
+_SPARE = 0.08  # of the time, to fall back on a larger case
+_LONGEST_SECONDS = 600
+_SMALL_CLASS = 8  # hypotheses × points
 _FREQUENT = 0.5
 _RAREST = 0.002  # a failure rate below this takes too many runs to follow
 _READABLE = 100  # a denominator, in units of 1/ε
@@ -63,38 +66,51 @@ class _Step(NamedTuple):
     case: Case
     seed: int
     output: Output | None
+    rate: float  # of failure, roughly
 
 
 class _Shrinker:
     def __init__(self, plan: Plan, bench: Bench, claim: Claim, found: Counterexample) -> None:
         self._plan, self._bench, self._claim, self._found = plan, bench, claim, found
-        self._now = _Step(Sketch.of(found.case, keep_names=not plan.generates), found.case, found.seed, None)
+        sketch = Sketch.of(found.case, keep_names=not plan.generates)
+        self._now = _Step(sketch, found.case, found.seed, None, found.failures / found.runs)
         self._steps: list[_Step] = []
-        self._end, self._seconds = bench.deadline, bench.deadline - time.monotonic()
-        self._rate = found.failures / found.runs
+        self._seconds = min(bench.deadline - time.monotonic(), _LONGEST_SECONDS)
+        self._end = bench.deadline = bench.deadline - self._seconds * _SPARE
         self._tried: set[tuple[bytes, bool]] = set()
 
     def shrink(self) -> Counterexample:
-        first = self._now
         with suppress(OutOfTime):
-            first = self._now = first._replace(output=self._bench.run(first.case, first.seed).output)
-            # A step that the gate does not confirm is undone, and the search goes on from the one before.
-            for back in (1, 1, 1, 2, 4, 8, 16):
-                minimal = self._descend()
-                self._bench.deadline = self._end
-                if not self._steps:
-                    return replace(self._found, minimal=minimal)
-                if confirmed := self._confirm(self._now.case, self._now.seed):
-                    return replace(confirmed, original=self._found.case, minimal=minimal)
-                self._tried.update((self._now.case.digest, thorough) for thorough in (False, True))
-                del self._steps[-back:]
-                self._now = self._steps[-1] if self._steps else first
+            if smallest := self._smallest():
+                return smallest
+        # The last step that failed often is quick to confirm, and still better than none.
+        self._bench.deadline = self._end + self._seconds * _SPARE
+        frequent = [step for step in self._steps if step.rate >= _FREQUENT] or self._steps[:1]
+        with suppress(OutOfTime):
+            if frequent and (confirmed := self._confirm(frequent[-1])):
+                return confirmed
         return self._found
+
+    def _smallest(self) -> Counterexample | None:
+        """A step that the gate does not confirm is undone, and the search goes on from the one before."""
+        first = self._now = self._now._replace(output=self._bench.run(self._now.case, self._now.seed).output)
+        for back in (1, 1, 1, 2, 4, 8, 16):
+            minimal = self._descend()
+            self._bench.deadline = self._end
+            if found := self._confirm(self._now) if self._steps else self._found:
+                return replace(found, minimal=minimal)
+            self._tried.update((self._now.case.digest, thorough) for thorough in (False, True))
+            del self._steps[-back:]
+            self._now = self._steps[-1] if self._steps else first
+        return None
 
     def _descend(self) -> bool:
         """Returns whether it ended in time, at a case from which nothing can be removed."""
         try:
             # While the failure is frequent, steps are cheap to judge. So first take those that keep it so.
+            self._improve(self._long_steps)
+            if self._now.sketch.matrix.size <= _SMALL_CLASS:  # what is left to remove may use up the slack
+                self._improve(simplify.roundings)
             while self._improve(self._reductions) or self._improve(simplify.roundings):
                 pass
             while self._take_one(self._single_removals(), thorough=True) or self._round_thoroughly():
@@ -104,14 +120,17 @@ class _Shrinker:
             return False
         return True
 
-    def _reductions(self, sketch: Sketch) -> Iterator[Sketch]:
+    def _long_steps(self, sketch: Sketch) -> Iterator[Sketch]:
         yield from larger_deltas(sketch)
         yield from shortcuts(sketch, self._now.case.instance, self._now.output)
-        yield from simplify.removals(sketch)
+        yield from itertools.islice(simplify.removals(sketch), 1)  # merges the points that are alike
+
+    def _reductions(self, sketch: Sketch) -> Iterator[Sketch]:
+        return itertools.chain(self._long_steps(sketch), simplify.removals(sketch))
 
     def _single_removals(self) -> Iterator[Sketch]:
-        yield from larger_deltas(self._now.sketch)
-        yield from simplify.removals(self._now.sketch, singly=True)
+        sketch = self._now.sketch
+        return itertools.chain(self._long_steps(sketch), simplify.removals(sketch, singly=True))
 
     def _round_thoroughly(self) -> bool:
         """Trade some of the failure rate for numbers that can be read."""
@@ -139,8 +158,9 @@ class _Shrinker:
             if (case := sketch.case()) is None or (case.digest, thorough) in self._tried:
                 continue
             self._tried.add((case.digest, thorough))
-            if self._can_fail(case) and (run := self._failure(case, thorough)):
-                self._now = _Step(sketch, case, run.seed, run.output)
+            if self._can_fail(case) and (failure := self._failure(case, thorough)):
+                run, rate = failure
+                self._now = _Step(sketch, case, run.seed, run.output, rate)
                 self._steps.append(self._now)
                 self._keep_time_to_confirm(run)
                 return True
@@ -148,7 +168,7 @@ class _Shrinker:
 
     def _keep_time_to_confirm(self, run: Run) -> None:
         allowed = float(self._bench.allowed(self._claim, run.case))
-        rate = max(1.5 * allowed, 0.8 * self._rate)
+        rate = max(1.5 * allowed, 0.8 * self._now.rate)
         runs = _RUNS_TO_CONVICT * rate / (rate - allowed) ** 2 if allowed else 1
         self._bench.deadline = self._end - min(self._seconds / 2, 0.1 + 1.5 * runs * run.seconds)
 
@@ -162,28 +182,26 @@ class _Shrinker:
         harmless = proper and not case.instance.errors.exceeds(case.nu + case.epsilon)
         return not harmless and self._bench.learner.fits(case)
 
-    def _failure(self, case: Case, thorough: bool) -> Run | None:
-        """A failed run, if the case seems still to refute. This guess decides only what to try next."""
+    def _failure(self, case: Case, thorough: bool) -> tuple[Run, float] | None:
+        """A failed run and the rate, if the case seems to refute. The guess decides only what to try next."""
         allowed = float(self._bench.allowed(self._claim, case))
         fresh = (derived_seed(self._found.seed, "shrink", case.digest, trial) for trial in itertools.count())
         if not allowed:
             seeds = itertools.chain(
                 [self._now.seed], itertools.islice(fresh, _PATIENCE // 3 if thorough else 4)
             )
-            return next(filter(None, (self._failed(case, seed) for seed in seeds)), None)
+            return next(((run, 1.0) for seed in seeds if (run := self._failed(case, seed))), None)
         # Wald's test of a rate too weak to keep against one worth keeping.
         weak, strong = self._rates_to_tell_apart(case, allowed, thorough)
-        evidence, failures, last = 0.0, 0, None
+        evidence, failures = 0.0, 0
         for runs, seed in enumerate(itertools.islice(fresh, 3000 if weak < strong < 1 else 0), 1):
-            if run := self._failed(case, seed):
-                failures, last = failures + 1, run
+            failures += bool(run := self._failed(case, seed))
             evidence += math.log(strong / weak if run else (1 - strong) / (1 - weak))
             if evidence < (-3 if thorough else -2):
                 break
-            if evidence > (5 if thorough else 3.5) and failures > 2:
+            if run and evidence > (5 if thorough else 3.5) and failures > 2:
                 # The runs that got it accepted flatter it, so the earlier estimate keeps some weight.
-                self._rate = min(failures / runs, (failures + 12 * self._rate) / (runs + 12))
-                return last
+                return run, min(failures / runs, (failures + 12 * self._now.rate) / (runs + 12))
         return None
 
     def _rates_to_tell_apart(self, case: Case, allowed: float, thorough: bool) -> tuple[float, float]:
@@ -191,7 +209,7 @@ class _Shrinker:
             weak, strong = allowed * 1.25, max(allowed * 2.5, _RAREST)
         else:
             # A smaller case is worth a lower rate; rounder numbers are not.
-            rate = min(self._rate, _FREQUENT) if _size(case) < _size(self._now.case) else self._rate
+            rate = min(self._now.rate, _FREQUENT) if _size(case) < _size(self._now.case) else self._now.rate
             weak = max(allowed * 1.5, rate * 0.4)
             strong = min(0.97, max(weak * 2, rate * 0.9))
         return (weak, strong) if weak < strong < 1 else (allowed, (1 + allowed) / 2)
@@ -200,9 +218,10 @@ class _Shrinker:
         run = self._bench.run(case, seed, twice=self._claim is REPRODUCIBLE)
         return run if self._claim.name in run.witnesses else None
 
-    def _confirm(self, case: Case, seed: int) -> Counterexample | None:
+    def _confirm(self, step: _Step) -> Counterexample | None:
         gate_seed = derived_seed(self._found.seed, "confirm")
-        return confirm_again(self._bench, self._claim, case, seed, gate_seed, FALSE_ALARM / 8)
+        found = confirm_again(self._bench, self._claim, step.case, step.seed, gate_seed, FALSE_ALARM / 8)
+        return found and replace(found, original=self._found.case)
 
 
 def _size(case: Case) -> int:

@@ -67,7 +67,7 @@ def ladder(aim: Aim) -> Draft:
         distance *= 2
     links = np.diff([0, *(distances or [aim.unit // 2])]).tolist()
     if random.randrange(2):
-        links.insert(0, max(1, min(aim.epsilon >> random.choice((2, 6, 12)), aim.unit - sum(links))))
+        links.insert(0, max(1, min(aim.epsilon >> random.choice((2, 6, 8, 9, 12)), aim.unit - sum(links))))
     return _placed(aim, _chain(len(links)), links)
 
 
