@@ -19,7 +19,8 @@ FORMAT = 1
 
 def read_json(path: PathLike) -> dict[str, Any]:
     """A JSON object whose decimals stay text, so that 0.1 can be read as 1/10. Call inside `blaming`."""
-    text = read_text(path)
+    if not (text := read_text(path)).strip():
+        raise InputError("the file is empty")
     try:
         document = json.loads(text, parse_float=str, parse_constant=str, object_pairs_hook=_without_repeats)
     except json.JSONDecodeError as error:
@@ -35,8 +36,12 @@ def read_json(path: PathLike) -> dict[str, Any]:
         raise InputError("an integer has too many digits") from None
     if not isinstance(document, dict):
         raise InputError("the file must hold one JSON object, in { }")
+    if document.get("format") in ("1", "1.0"):
+        document["format"] = FORMAT
     if document.get("format", FORMAT) != FORMAT:
-        raise InputError(f"format: this release reads format {FORMAT}, not {json.dumps(document['format'])[:40]}")
+        raise InputError(
+            f"format: this release reads format {FORMAT}, not {json.dumps(document['format'])[:40]}"
+        )
     return document
 
 

@@ -10,6 +10,7 @@ from functools import cache
 from itertools import chain, islice
 from operator import itemgetter
 from pathlib import Path
+from unicodedata import normalize
 
 import numpy as np
 
@@ -78,7 +79,7 @@ class _Rows:
         for row in reader:
             try:
                 codes = bytes(map(code, binary_cells(row)))
-                names = [row[c].strip() for c in header.groups]
+                names = [normalize("NFC", row[c].strip()) for c in header.groups]
                 spare = [*row[width:], *(row[c] for c in header.unnamed if c < len(row))]
                 if all(names) and not any(map(str.strip, spare)):
                     self._add(codes, names)
@@ -116,11 +117,23 @@ class _Rows:
         """Each group's rows."""
         if not self.groups:
             return {"all": np.arange(len(self.point_of))}
+        for c, groups in zip(self.header.groups, self.groups, strict=True):
+            _require_distinct(groups, self.header.names[c])
         return {
             (f"{self.header.names[c]}={name}" if len(self.groups) > 1 else name): np.asarray(groups[name])
             for c, groups in zip(self.header.groups, self.groups, strict=True)
             for name in sorted(groups)
         }
+
+
+def _require_distinct(groups: Iterable[str], column: str) -> None:
+    """Two spellings of one group would split it, and change every worst-case error."""
+    spellings: dict[str, str] = {}
+    for name in groups:
+        if (other := spellings.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)) != name:
+            raise InputError(
+                f"column {column!r}: {other!r} and {name!r} may be one group or two. Spell them alike, or rename one"
+            )
 
 
 def _signs(codes: Array, column: str) -> Array:

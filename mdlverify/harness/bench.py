@@ -19,6 +19,7 @@ from mdlverify.harness.watch import Watch
 from mdlverify.model import Case
 from mdlverify.oracles.events import Localised, VersionSpace
 from mdlverify.report.text import case_size
+from mdlverify.strategies.scope import difficulty
 
 _LIBRARIES = ("sklearn", "skactiveml", "modAL", "libact", "alipy", "torch", "jax")
 
@@ -121,8 +122,9 @@ class Bench:
         tally.outcomes[run.outcome] += 1
         tally.verdicts.update(run.verdicts.items())
         if not run.finished:
-            if run.outcome not in BROKEN_BY and run.outcome not in tally.stoppages:
-                tally.stoppages[run.outcome] = f"on {case_size(case)}, {run.detail}"
+            if run.outcome not in BROKEN_BY:
+                tally.stoppages.setdefault(run.outcome, f"on {case_size(case)}, {run.detail}")
+                tally.stuck += difficulty(case) <= 3 and case.size * len(case.instance.points) * case.k <= 200
         elif case is not self._covered:
             self._covered = case
             tally.cover((1 / case.epsilon, case.k, len(case.instance.points), case.size, case.rounds or 0))

@@ -7,8 +7,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from mdlverify.harness.run import BROKEN_BY, Run
+from mdlverify.oracles.session import Outcome
 from mdlverify.strategies.scope import FULL_REACH, Scope, difficulty
 
+_REST = 12
 _SLOW_CALLS = 20_000
 _SLOW_SECONDS = 0.015
 # With a fixed number of cases the clock must not matter, unless a campaign would otherwise never end.
@@ -23,6 +25,7 @@ class Pace:
     step: int = 2
     fastest: float = math.inf
     clock_mattered: bool = False
+    rest: int = 0  # batches to go before it probes again, after a run that did not finish
 
     def scope(self, scope: Scope, attempt: int) -> Scope:
         """Every fourth case probes the reach, while that may still grow."""
@@ -44,11 +47,13 @@ class Pace:
                 self.reach = min(self.ceiling, self.reach + self.step)
         elif level >= self.reach - 3 or not runs[-1].finished:  # a slow easy case is merely a bulky one
             self.reach = self.ceiling = max(1, min(self.reach, level - 1))
-            self.step = 1
-            self.clock_mattered |= runs[-1].calls <= _SLOW_CALLS and runs[-1].outcome != "over budget"
+            self.step, self.rest = 1, self.rest if runs[-1].finished else _REST
+            self.clock_mattered |= (
+                runs[-1].calls <= _SLOW_CALLS and runs[-1].outcome is not Outcome.OVER_BUDGET
+            )
 
     def for_next_batch(self) -> Pace:
         """It probes upward again. With a fixed number of cases it inherits only what the clock forced."""
         if self.by_clock:
-            return replace(self, ceiling=FULL_REACH)
+            return replace(self, rest=self.rest - 1) if self.rest else replace(self, ceiling=FULL_REACH)
         return replace(self) if self.clock_mattered else Pace(by_clock=False)

@@ -14,6 +14,7 @@ import types
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import lru_cache, partial
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
@@ -76,15 +77,23 @@ def _from_source(source: str, path: str, name: str) -> Any:
 
 @lru_cache(maxsize=8)
 def _module_of(source: str, path: str) -> types.ModuleType:
-    module = types.ModuleType(f"_mdlverify_{hashlib.blake2b(path.encode(), digest_size=4).hexdigest()}")
+    if (folder := os.path.dirname(path)) not in sys.path:
+        sys.path.append(folder)
+    module = types.ModuleType(_module_name(path))
     module.__file__ = path
     sys.modules[module.__name__] = module
     linecache.cache[path] = len(source), None, source.splitlines(keepends=True), path
-    if (folder := os.path.dirname(path)) not in sys.path:
-        sys.path.append(folder)
     with users_fault(f"loading {Path(path).name}"):
         exec(compile(source, path, "exec", dont_inherit=True), vars(module))
     return module
+
+
+def _module_name(path: str) -> str:
+    """Its own if that is free, so that the learner's child processes can import it."""
+    stem = Path(path).stem
+    if stem.isidentifier() and stem not in sys.modules and getattr(find_spec(stem), "origin", None) == path:
+        return stem
+    return f"_mdlverify_{hashlib.blake2b(path.encode(), digest_size=4).hexdigest()}"
 
 
 def _attribute(module: types.ModuleType, name: str, where: str) -> Any:

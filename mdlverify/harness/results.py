@@ -60,6 +60,7 @@ class Tally:
     # The largest 1/ε, k, number of points, of hypotheses and of rounds among finished runs.
     extremes: tuple[Fraction | int, ...] = (0, 0, 0, 0, 0)
     slowed: bool = False  # harder cases were left out because the learner was slow on them
+    stuck: int = 0  # runs that hit a limit on a small, easy case, from which there is nowhere to move
     unmet: str | None = None  # an example of a failed assumption
     stoppages: dict[Outcome, str] = field(default_factory=dict)  # an example of each limit that was hit
 
@@ -76,6 +77,7 @@ class Tally:
         self.outcomes += other.outcomes
         self.verdicts += other.verdicts
         self.cover(other.extremes)
+        self.stuck += other.stuck
         self.slowed |= other.slowed
         self.unmet = self.unmet or other.unmet
         self.stoppages = other.stoppages | self.stoppages
@@ -130,6 +132,8 @@ class LearnerResult:
             return f"no case fitted its assumptions ({tally.unmet})"
         if finished < max(self.enough_runs, tally.runs / 2):
             return f"too few runs finished ({finished:,} of {tally.runs:,})"
+        if tally.stuck > 1:  # once may be the machine's doing
+            return f"{tally.stuck:,} runs did not finish even on small, easy cases"
         return None
 
     @property

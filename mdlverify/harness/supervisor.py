@@ -161,7 +161,7 @@ class _Worker:
         allowed = run_seconds * (_FIRST_RUN_ALLOWANCE if run and run.number == 1 else 1)
         if time.monotonic() > deadline or (run and run.seconds > allowed):
             raise _Lost(Outcome.TIMED_OUT, f"it was stopped at the time limit{self._whereabouts()}", run)
-        if run and run.seconds > _POLL_SECONDS and self._growth(run) > MEMORY_LIMIT:
+        if run and self._growth(run) > MEMORY_LIMIT:
             raise _Lost(
                 Outcome.OUT_OF_MEMORY, f"it took over {MEMORY_LIMIT >> 30} GB{self._whereabouts()}", run
             )

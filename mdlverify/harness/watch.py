@@ -42,8 +42,11 @@ class Watch:
     def __enter__(self) -> None:
         pass
 
-    def __exit__(self, *error: object) -> None:
-        self._memory[:8] = bytes(8)
+    def __exit__(self, kind: type[BaseException] | None, *error: object) -> None:
+        if (
+            kind is not KeyboardInterrupt
+        ):  # a worker gets no Ctrl-C, so the learner raised it, and is to blame
+            self._memory[:8] = bytes(8)
 
     def sighting(self) -> Sighting | None:
         first = self._memory[:]

@@ -96,6 +96,7 @@ def test_repeating_one_groups_rows_changes_nothing(tmp_path):
         (CLEAN + "EU,1,0.73,1\n", "line 7, column 'a': '0.73' is not a label"),
         (CLEAN + "EU,1,,1\n", "line 7, column 'a': the cell is empty"),
         (CLEAN + ",1,1,1\n", "line 7, column 'group': the cell is empty"),
+        (CLEAN + "eu,1,1,1\n", "'EU' and 'eu' may be one group or two"),
         (CLEAN + "EU,1,1\n", "line 7 has 3 cells"),
         (CLEAN + "EU,1,1,1,1\n", "line 7 has 5 cells"),
         (CLEAN + "EU,1,-1,1\n", "'a' holds both 0 and -1"),

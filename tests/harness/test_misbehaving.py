@@ -44,6 +44,8 @@ return minimax(env)
     [
         ("return {}['key']", "no_crash", "mine.py\", line 7, in learner\n    return {}['key']"),
         ("sys.exit(0)", "no_crash", "SystemExit: 0"),
+        ("raise KeyboardInterrupt", "no_crash", "Interrupt"),
+        ("return np.log(1 / env.delta)", "no_crash", "Give NumPy float(env.epsilon)"),
         ("return learner(env)", "no_crash", "RecursionError"),
         ("env.hypotheses.matrix[0] = 1", "no_crash", "read-only"),
         ("os._exit(7)", "no_crash", "exited with status 7"),
@@ -99,6 +101,25 @@ def test_an_array_too_large_to_allocate_refutes_nothing(tmp_path):
     [result] = checked(tmp_path, body, "--cases", 100, status=0)["learners"]
     assert result["outcomes"]["out of memory"] > 0
     assert result["slowed"]
+
+
+def test_getting_stuck_on_easy_cases_is_no_pass(tmp_path):
+    body = "if env.k == 1: raise MemoryError\nreturn minimax(env)"
+    [result] = checked(tmp_path, body, "--cases", 100, status=3)["learners"]
+    assert "small, easy cases" in result["reason"]
+
+
+def test_a_learner_may_use_processes_of_its_own(tmp_path):
+    body = """
+    import multiprocessing
+    if not hasattr(sys, "pool"):
+        sys.pool = multiprocessing.get_context("spawn").Pool(1)
+    return sys.pool.apply(same, [minimax(env)])
+    """
+    write(tmp_path, body)
+    with (tmp_path / "mine.py").open("a") as file:
+        file.write("\ndef same(row): return row\n")
+    assert mdlverify_json("check", "mine.py:learner", "--cases", 10, cwd=tmp_path)["verdict"] == "not refuted"
 
 
 def test_a_slow_learner_is_moved_to_cases_that_it_can_finish(tmp_path):
