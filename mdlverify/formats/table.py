@@ -132,7 +132,7 @@ def _require_distinct(groups: Iterable[str], column: str) -> None:
     for name in groups:
         if (other := spellings.setdefault(normalize("NFKC", name).casefold().rstrip("."), name)) != name:
             raise InputError(
-                f"column {column!r}: {other!r} and {name!r} may be one group or two. Spell them alike, or rename one"
+                f"column {column!r}: {other!r} and {name!r} may be one group or two; respell one"
             )
 
 

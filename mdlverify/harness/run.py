@@ -119,7 +119,7 @@ def execute(learner: Learner, case: Case, seed: int, call_limit: float = float("
 
 def _hint(error: BaseException) -> str:
     if isinstance(error, TypeError) and "Fraction" in str(error):
-        return "\nenv.epsilon and env.delta are Fractions. Give NumPy float(env.epsilon), or use the math module."
+        return "\nenv.epsilon and env.delta are Fractions. Give NumPy float(env.epsilon), or use `math`."
     return ""
 
 
