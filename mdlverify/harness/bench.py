@@ -11,8 +11,9 @@ from dataclasses import replace
 from fractions import Fraction
 
 from mdlverify.claims.core import Claim
+from mdlverify.harness.blame import users_fault
 from mdlverify.harness.gate import Gate
-from mdlverify.harness.learner import REPRODUCIBLE, Learner, users_fault
+from mdlverify.harness.learner import REPRODUCIBLE, Learner
 from mdlverify.harness.results import Counterexample, Promise, Tally
 from mdlverify.harness.run import BROKEN_BY, Run, compare, derived_seed, execute, judge, new_trace
 from mdlverify.harness.watch import Watch

@@ -2,16 +2,10 @@
 
 from __future__ import annotations
 
-import ast
 import inspect
-import linecache
-import sys
-import traceback
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from pathlib import Path
 from typing import Any, get_args, overload
 
 from mdlverify.claims.core import Claim
@@ -25,22 +19,13 @@ from mdlverify.claims.promises import (
     reliable_and_useful,
 )
 from mdlverify.errors import InputError
+from mdlverify.harness.blame import users_fault
+from mdlverify.harness.unmet import explain
 from mdlverify.model import Case
 from mdlverify.strategies.generate import Generator, generate
 from mdlverify.strategies.streams import generate_stream
 
 Assumption = Callable[[Case], object]
-
-_PACKAGE = str(Path(__file__).parents[1]) + "/"
-_SYMBOLS = {
-    "epsilon": "ε",
-    "delta": "δ",
-    "nu": "ν",
-    "size": "|H|",
-    "theta": "θ",
-    "vc_dimension": "d",
-    "star_number": "s",
-}
 
 
 def _of_the_harness(name: str, statement: str) -> Claim:
@@ -110,10 +95,7 @@ class Learner:
         """Which assumption the case fails, with the numbers that the assumption read."""
         if (reason := self._wrong_kind(case)) or (failed := self._first_unmet(case)) is None:
             return reason
-        watched = _Watched(case)
-        failed(watched)  # type: ignore[arg-type]
-        numbers = ", ".join(f"{_SYMBOLS.get(name, name)} = {value}" for name, value in watched.read.items())
-        return f"{self.name} assumes {_wording(failed)}, but {numbers or 'this instance is otherwise'}"
+        return f"{self.name} assumes {explain(failed, case)}"
 
     def _wrong_kind(self, case: Case) -> str | None:
         if self.stream and case.k != 1:
@@ -127,68 +109,6 @@ class Learner:
             return None
         with users_fault(f"the `assumes` of {self.name}"):
             return next((assumption for assumption in self.assumes if not assumption(case)), None)
-
-
-class _Watched:
-    """A case that remembers which of its numbers were read."""
-
-    def __init__(self, case: Case) -> None:
-        self._case = case
-        self.read: dict[str, object] = {}
-
-    def __getattr__(self, name: str) -> Any:
-        value = getattr(self._case, name)
-        if name != "instance":
-            self.read[name] = value
-        return value
-
-
-def _wording(assumption: Assumption) -> str:
-    if inspect.isfunction(assumption):
-        if assumption.__doc__:
-            return assumption.__doc__.strip().splitlines()[0].rstrip(".")
-        with suppress(OSError, SyntaxError, StopIteration):
-            code = assumption.__code__
-            nodes = ast.walk(ast.parse("".join(linecache.getlines(code.co_filename))))
-            lambdas = (node for node in nodes if isinstance(node, ast.Lambda))
-            on_its_line = [node for node in lambdas if node.lineno == code.co_firstlineno]
-            # Several may share the line; the one that holds its first instruction is this one.
-            column = next(start for _, _, start, end in code.co_positions() if start and end)
-            found = next(
-                node for node in reversed(on_its_line) if node.col_offset <= column or len(on_its_line) == 1
-            )
-            return f"`{ast.unparse(found.body)}`"
-        if assumption.__name__.isidentifier():
-            return f"`{assumption.__name__}(case)`"
-    return "more"
-
-
-def users_traceback(error: BaseException) -> str:
-    """From the first frame that is not the harness's own."""
-    frames = error.__traceback__
-    while frames and frames.tb_frame.f_globals.get("__name__", "").startswith(
-        ("mdlverify.harness", "contextlib")
-    ):
-        frames = frames.tb_next
-    return "".join(traceback.format_exception(type(error), error, frames, limit=-12)).rstrip()[-4000:]
-
-
-@contextmanager
-def users_fault(what: str) -> Iterator[None]:
-    """A declaration that raises is bad input. It is no evidence against the learner."""
-    try:
-        yield
-    except InputError:
-        raise
-    except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        own = [
-            frame
-            for frame in frames
-            if not frame.filename.startswith((_PACKAGE, sys.prefix, sys.base_prefix, "<"))
-        ]
-        place = f" ({Path(own[-1].filename).name}, line {own[-1].lineno})" if own else ""
-        raise InputError(f"{what} raised an error{place}: {type(error).__name__}: {error}") from None
 
 
 @overload

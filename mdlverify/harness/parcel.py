@@ -20,7 +20,8 @@ from typing import Any
 
 from mdlverify.errors import InputError
 from mdlverify.formats.files import blaming, read_text
-from mdlverify.harness.learner import Learner, users_fault
+from mdlverify.harness.blame import users_fault
+from mdlverify.harness.learner import Learner
 
 
 @dataclass(frozen=True)

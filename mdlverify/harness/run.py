@@ -14,6 +14,7 @@ import numpy as np
 
 from mdlverify.claims.core import Claim, Verdict, Witness
 from mdlverify.errors import InputError, InvalidOutput
+from mdlverify.harness.blame import users_fault, users_traceback
 from mdlverify.harness.learner import (
     INTERFACE,
     LEGAL_QUERIES,
@@ -21,8 +22,6 @@ from mdlverify.harness.learner import (
     REPRODUCIBLE,
     VALID_OUTPUT,
     Learner,
-    users_fault,
-    users_traceback,
 )
 from mdlverify.model import Case, Mixture, Output
 from mdlverify.model.classifiers import as_output
@@ -111,16 +110,10 @@ def execute(learner: Learner, case: Case, seed: int, call_limit: float = float("
     except BaseException as error:
         outcome = Outcome.CRASHED
         if not session.stopped or (isinstance(error, Stop) and session.stopped[0] is Outcome.ILLEGAL_QUERY):
-            detail = users_traceback(error) + _hint(error)
+            detail = users_traceback(error)
     if session.stopped:  # it stands even if the learner caught it
         outcome, detail = session.stopped[0], detail or session.stopped[1]
     return Run(learner.name, case, seed, outcome, trace, detail, time.perf_counter() - started, session.calls)
-
-
-def _hint(error: BaseException) -> str:
-    if isinstance(error, TypeError) and "Fraction" in str(error):
-        return "\nenv.epsilon and env.delta are Fractions. Give NumPy float(env.epsilon), or use `math`."
-    return ""
 
 
 def _setting(learner: Learner, case: Case, session: Session, trace: Trace) -> Setting:

@@ -25,6 +25,7 @@ from typing import Any, Generic, TypeVar
 
 from mdlverify.errors import InputError
 from mdlverify.harness import watch
+from mdlverify.harness.blame import without_local_paths
 from mdlverify.harness.watch import RunKey, Sighting, Watch
 from mdlverify.oracles.session import Outcome
 
@@ -204,5 +205,5 @@ class _Worker:
             .decode(errors="replace")
             .partition(f'  File "{Path(__file__).parent}')[0]
         )
-        frames = [line for line in stack.splitlines() if line.startswith("  File")]
+        frames = [line for line in without_local_paths(stack).splitlines() if line.startswith("  File")]
         return "".join(f"\n{line}" for line in ["Innermost call first:"] * bool(frames) + frames[:8])

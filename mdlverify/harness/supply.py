@@ -9,7 +9,8 @@ from random import Random
 from typing import Any
 
 from mdlverify.errors import InputError
-from mdlverify.harness.learner import Learner, users_fault
+from mdlverify.harness.blame import users_fault
+from mdlverify.harness.learner import Learner
 from mdlverify.harness.pace import Pace
 from mdlverify.harness.plan import Plan
 from mdlverify.model import Case, Instance

@@ -3,10 +3,11 @@
 from mdlverify.model.case import Case
 from mdlverify.model.classifiers import Abstaining, Mixture, Output
 from mdlverify.model.hypotheses import Hypotheses
-from mdlverify.model.instance import Corruption, Instance
+from mdlverify.model.instance import Instance
 from mdlverify.model.law import Distribution, Law
 from mdlverify.model.marginals import Marginals
 from mdlverify.model.numbers import Number, rational
+from mdlverify.model.validation import Corruption
 
 __all__ = [
     "Abstaining",

@@ -8,31 +8,23 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from fractions import Fraction
 from functools import cached_property
-from itertools import pairwise
-from typing import Any, NamedTuple
 
 import numpy as np
 
 from mdlverify import limits
 from mdlverify.errors import InputError
+from mdlverify.model import validation
 from mdlverify.model.classifiers import Abstaining, Mixture, Output
 from mdlverify.model.disagreement import theta_max
-from mdlverify.model.exact import Array, Ratios, read_only
+from mdlverify.model.exact import Array, Ratios
 from mdlverify.model.games import Equilibrium, solve_game
 from mdlverify.model.hypotheses import Hypotheses
 from mdlverify.model.law import Distribution, Law
 from mdlverify.model.marginals import Marginals
 from mdlverify.model.numbers import Number, rational
+from mdlverify.model.validation import Corruption
 
 _REMEMBERED_CENTRES = 64
-
-
-class Corruption(NamedTuple):
-    """In rounds `first` to `last`, both included and counted from 1, labels follow `p_plus`."""
-
-    first: int
-    last: int
-    p_plus: tuple[Fraction, ...]
 
 
 @dataclass(eq=False, repr=False)
@@ -62,8 +54,8 @@ class Instance:
         notes: Iterable[str] = (),
     ) -> Instance:
         """Hypotheses are ±1 rows and distributions are (mass, p_plus) pairs, named by a dict or not."""
-        names, rows = _named(hypotheses, "h", "hypotheses")
-        groups, pairs = _named(distributions, "D", "distributions")
+        names, rows = validation.named(hypotheses, "h", "hypotheses")
+        groups, pairs = validation.named(distributions, "D", "distributions")
         points = tuple(points if points is not None else (f"x{x + 1}" for x in range(len(rows[0]))))
         limits.require_shape(len(points), len(names), len(groups))
         if len(set(points)) < len(points):
@@ -71,19 +63,19 @@ class Instance:
         laws = tuple(
             Distribution(
                 group,
-                _per_point(mass, points, f"distribution {group!r}: mass"),
-                _per_point(p_plus, points, f"distribution {group!r}: p_plus"),
+                validation.per_point(mass, points, f"distribution {group!r}: mass"),
+                validation.per_point(p_plus, points, f"distribution {group!r}: p_plus"),
             )
             for group, (mass, p_plus) in zip(groups, pairs, strict=True)
         )
         instance = Instance(
             points,
-            Hypotheses.of(_signs(rows, names, points), names),
+            Hypotheses.of(validation.signs(rows, names, points), names),
             groups,
             Law.of(laws),
             name,
-            None if features is None else _features(features, points),
-            _schedule(corruption, points, len(groups)),
+            None if features is None else validation.features_of(features, points),
+            validation.schedule_of(corruption, points, len(groups)),
             tuple(notes),
         )
         instance.distributions = laws  # keeps p_plus where the mass is zero, which the law forgets
@@ -202,71 +194,3 @@ class Instance:
         for array in (each.numerators for each in weights):
             digest.update(repr(array.tolist()).encode() if array.dtype == object else array.tobytes())
         return digest.digest()
-
-
-def _named(entries: Any, prefix: str, what: str) -> tuple[tuple[str, ...], Any]:
-    if not len(entries):
-        raise InputError(f"{what}: there must be at least one")
-    if isinstance(entries, Mapping):
-        return tuple(entries), list(entries.values())
-    return tuple(f"{prefix}{number + 1}" for number in range(len(entries))), entries
-
-
-def _require_length(values: Sequence[object], points: Sequence[str], place: str) -> None:
-    if len(values) != len(points):
-        raise InputError(f"{place} has length {len(values)}, but the number of points is {len(points)}")
-
-
-def _per_point(values: Iterable[Any], points: Sequence[str], place: str) -> tuple[Fraction, ...]:
-    row = tuple(values)
-    _require_length(row, points, place)
-    if set(map(type, row)) == {Fraction}:
-        return row
-    return tuple(rational(value, f"{place}[{x}]") for x, value in enumerate(row))
-
-
-def _signs(rows: Any, names: Sequence[str], points: Sequence[str]) -> Array:
-    for name, row in zip(names, rows, strict=True):
-        _require_length(row, points, f"hypothesis {name!r}")
-    matrix = np.asarray(rows)
-    legal = matrix == 1
-    legal |= matrix == -1
-    if not legal.all():
-        h, x = np.argwhere(~legal)[0]
-        raise InputError(f"hypothesis {names[h]!r} says {matrix[h, x]} at {points[x]!r}; labels are -1 or 1")
-    return matrix.astype(np.int8, order="C")
-
-
-def _features(features: Any, points: Sequence[str]) -> Array:
-    _require_length(features, points, "features")
-    try:
-        array = np.array(features, dtype=np.float64).reshape(len(points), -1)
-    except (ValueError, OverflowError):
-        raise InputError("features: every point needs equally many numbers") from None
-    if not np.isfinite(array).all():
-        raise InputError("features: every number must be finite")
-    return read_only(array)
-
-
-def _schedule(
-    entries: Iterable[tuple[int, int, Iterable[Number]]], points: Sequence[str], k: int
-) -> tuple[Corruption, ...]:
-    schedule = []
-    for first, last, p_plus in entries:
-        place = f"corruption from {first} to {last}"
-        if k != 1:
-            raise InputError(f"{place}: a corrupted stream has one distribution, not {k}")
-        if first < 1:
-            raise InputError(f"{place}: rounds are counted from 1")
-        if last < first:
-            raise InputError(f"{place} runs backward: it ends before it starts")
-        schedule.append(Corruption(first, last, _per_point(p_plus, points, f"{place}: p_plus")))
-        if not all(0 <= p <= 1 for p in schedule[-1].p_plus):
-            raise InputError(f"{place}: p_plus must lie in [0, 1]")
-    schedule.sort()
-    for a, b in pairwise(schedule):
-        if b.first <= a.last:
-            raise InputError(
-                f"corruption from {a.first} to {a.last} overlaps that from {b.first} to {b.last}"
-            )
-    return tuple(schedule)

@@ -38,7 +38,8 @@ class Sampler:
             return rng.multinomial(sizes, self._chances[which]).take(self._columns[which], -1)
         if self._few_rows and (isinstance(sizes, int) or sizes.ndim == 1):
             each = itertools.repeat(sizes) if isinstance(sizes, int) else sizes.tolist()
-            return np.array(list(map(rng.multinomial, each, self._few_rows))).take(self._positions)
+            rows: Array = np.array(list(map(rng.multinomial, each, self._few_rows)))
+            return rows.take(self._positions)
         drawn = rng.multinomial(sizes, self._chances)
         return drawn.reshape(*drawn.shape[:-2], -1).take(self._positions, -1)
 

@@ -12,8 +12,9 @@ from pathlib import Path
 from mdlverify import api, formats
 from mdlverify.errors import InputError
 from mdlverify.formats.files import PathLike
+from mdlverify.harness.blame import users_fault
 from mdlverify.harness.campaign import Progress
-from mdlverify.harness.learner import Learner, users_fault
+from mdlverify.harness.learner import Learner
 from mdlverify.harness.parcel import Parcel
 from mdlverify.harness.supervisor import Supervisor
 from mdlverify.model import Case, Instance, Number

@@ -65,6 +65,7 @@ def test_each_fault_has_its_own_outcome(tmp_path, body, claim, evidence):
     [refuted] = [each for each in report["claims"] if each["verdict"] == "refuted"]
     assert refuted["claim"] == claim
     assert evidence in refuted["evidence"]
+    assert str(tmp_path) not in refuted["evidence"]
     assert "mdlverify/harness" not in refuted["evidence"]
     assert mdlverify_json("replay", refuted["counterexample"], cwd=tmp_path, status=1)["verdict"] == "refuted"
 
