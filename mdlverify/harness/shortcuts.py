@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections.abc import Iterator
 from dataclasses import replace
 from fractions import Fraction
@@ -10,6 +11,7 @@ import numpy as np
 
 from mdlverify.harness.sketch import Sketch
 from mdlverify.model import Instance, Mixture, Output
+from mdlverify.model.exact import Array
 
 _FEW_CELLS = 24
 _ZOOMED_CELLS = 1000
@@ -30,10 +32,23 @@ def shortcuts(sketch: Sketch, instance: Instance, output: Output | None) -> Iter
     if sketch.mass.size <= _ZOOMED_CELLS:  # most learners run faster at a larger ε
         for epsilon in (Fraction(1, n) for n in (2, 4, 16, 64) if n * sketch.epsilon <= Fraction(1, 2)):
             yield replace(sketch.zoomed(epsilon / sketch.epsilon), epsilon=epsilon)
+            yield _magnified(sketch, epsilon / sketch.epsilon)
     if instance.k > 2:
         (average,) = instance.mixed([1] * instance.k).distributions
         mass, p_plus = (np.array([row], dtype=object) for row in average[1:])
         yield replace(sketch.with_distributions([0]), mass=mass, p_plus=p_plus)
+
+
+def _magnified(sketch: Sketch, factor: Fraction) -> Sketch:
+    """ε, and every mass and chance of a label that is small enough, times the factor."""
+
+    def grown(values: Array) -> Array:
+        return np.where(values * factor <= 1, values * factor, values)
+
+    p_plus = np.where(2 * sketch.p_plus < 1, grown(sketch.p_plus), 1 - grown(1 - sketch.p_plus))
+    return replace(
+        sketch, mass=grown(sketch.mass), p_plus=p_plus, epsilon=sketch.epsilon * factor
+    ).topped_up()
 
 
 def larger_deltas(sketch: Sketch) -> Iterator[Sketch]:
@@ -43,7 +58,10 @@ def larger_deltas(sketch: Sketch) -> Iterator[Sketch]:
 
 
 def nearby_fractions(sketch: Sketch) -> Iterator[Sketch]:
-    """One mass or label probability moved down or up to a round number, coarsest first."""
+    """ε, one mass or one label probability moved to a round number nearby, coarsest first."""
+    inverse = math.ceil(1 / sketch.epsilon)
+    for unit in (10**power for power in reversed(range(len(str(inverse))))):
+        yield replace(sketch, epsilon=Fraction(1, -(-inverse // unit) * unit))
     if sketch.mass.size > _FEW_CELLS:
         return
     cells = list(zip(*np.nonzero(sketch.mass), strict=True))

@@ -136,7 +136,7 @@ class _Shrinker:
         """Trade some of the failure rate for numbers that can be read."""
         sketch = self._now.sketch
         longest = max(number.denominator for number in (*sketch.mass.flat, *sketch.p_plus[sketch.mass > 0]))
-        if longest * sketch.epsilon <= _READABLE:
+        if longest * sketch.epsilon <= _READABLE and sketch.epsilon.numerator < 20:
             return False
         return self._take_one(itertools.chain(nearby_fractions(sketch), simplify.roundings(sketch)), True)
 
@@ -197,16 +197,16 @@ class _Shrinker:
         for runs, seed in enumerate(itertools.islice(fresh, 3000 if weak < strong < 1 else 0), 1):
             failures += bool(run := self._failed(case, seed))
             evidence += math.log(strong / weak if run else (1 - strong) / (1 - weak))
-            if evidence < (-3 if thorough else -2):
+            if evidence < (-4 if thorough else -2):
                 break
-            if run and evidence > (5 if thorough else 3.5) and failures > 2:
+            if run and evidence > 3.5 and failures > 2:
                 # The runs that got it accepted flatter it, so the earlier estimate keeps some weight.
                 return run, min(failures / runs, (failures + 12 * self._now.rate) / (runs + 12))
         return None
 
     def _rates_to_tell_apart(self, case: Case, allowed: float, thorough: bool) -> tuple[float, float]:
         if thorough:
-            weak, strong = allowed * 1.25, max(allowed * 2.5, _RAREST)
+            weak, strong = allowed * 1.25, max(allowed * 2, _RAREST)
         else:
             # A smaller case is worth a lower rate; rounder numbers are not.
             rate = min(self._now.rate, _FREQUENT) if _size(case) < _size(self._now.case) else self._now.rate
