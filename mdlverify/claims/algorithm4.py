@@ -51,7 +51,7 @@ def rounds_succeed(case: Case, trace: Trace) -> Iterator[Witness]:
         yield Witness(f"the output has error {error} > ε on the last round's imputed distributions")
 
 
-@claim(source="Algorithm 4, repaired", reads=[Call])
+@claim(source="Algorithm 4, repaired", reads=[Call], premise=lambda case, _: case.star_number)
 def follows_schedule(case: Case, trace: Trace) -> Iterator[Witness]:
     """There are n0 = max(1, ⌈log((d + k)/(sε))⌉) rounds at δ_n = δ/(2n²). Round n < n0 has the target
     2^−n > 100sν, and the last has ε."""

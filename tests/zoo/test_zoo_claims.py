@@ -111,3 +111,8 @@ def test_the_claim_catches_an_edited_hedge_summary(name):
     edited.finish(run.output)
     assert run.verdicts[name] is Verdict.HOLDS
     assert claim_of("hedge", name).judge(run.case, edited)[0] is Verdict.VIOLATED
+
+
+def test_algorithm4s_schedule_is_not_judged_where_the_star_number_is_0():
+    run = mdlverify.run("algorithm4_abstention_as_minus", Instance.of([[1]], [([1], [1])]))
+    assert run.verdicts["follows_schedule"] is Verdict.PREMISE_NOT_MET
