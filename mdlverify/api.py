@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import math
-import numbers
-import secrets
+import os
 import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
@@ -13,7 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from mdlverify import catalog, formats
 from mdlverify.errors import InputError
-from mdlverify.formats.files import PathLike, blaming
+from mdlverify.formats.files import PathLike, require_writable_folder
 from mdlverify.harness import storage
 from mdlverify.harness.campaign import Campaign, Effort, Progress
 from mdlverify.harness.gate import GATE_BUDGET
@@ -22,7 +20,7 @@ from mdlverify.harness.parcel import Parcel, from_object, from_reference
 from mdlverify.harness.plan import Plan
 from mdlverify.harness.pools import open_pool
 from mdlverify.harness.results import Counterexample, Report
-from mdlverify.harness.run import Run, run_once
+from mdlverify.harness.run import Run, as_seed, run_once
 from mdlverify.model import Case, Instance, Number
 from mdlverify.model.numbers import as_rounds, strictly_between_0_and_1
 from mdlverify.strategies.scope import Scope
@@ -47,7 +45,8 @@ def resolve(learner: LearnerLike) -> Learner:
     return as_learner(from_reference(learner).open()) if ":" in learner else catalog.built_in(learner)
 
 
-def _parcel(learner: LearnerLike | Parcel) -> Parcel:
+def parcel_of(learner: LearnerLike | Parcel) -> Parcel:
+    """The same, to be loaded in a worker."""
     if isinstance(learner, Parcel):
         return learner
     if not isinstance(learner, str):
@@ -61,14 +60,6 @@ def _parcel(learner: LearnerLike | Parcel) -> Parcel:
 
 def _as_instance(instance: Instance | PathLike) -> Instance:
     return instance if isinstance(instance, Instance) else formats.load(instance)
-
-
-def _as_seed(seed: int | None) -> int:
-    if seed is None:
-        return secrets.randbits(32)
-    if not isinstance(seed, numbers.Integral) or not 0 <= seed < 1 << 63:
-        raise InputError(f"a seed is a whole number from 0 to 2^63 − 1, not {seed!r}")
-    return int(seed)
 
 
 def run(
@@ -90,7 +81,7 @@ def run(
     if subject.effort and (seconds := subject.effort(case)) > _LONG_RUN_SECONDS:
         length = f"{seconds / 60:,.0f} minutes" if seconds < 7200 else f"{seconds / 3600:,.0f} hours"
         print(f"This run of {subject.name} will take about {length}.", file=sys.stderr)
-    return run_once(subject, case, _as_seed(seed))
+    return run_once(subject, case, as_seed(seed))
 
 
 def check(
@@ -120,15 +111,14 @@ def check(
     named in `without` are not judged.
     """
     learners = [learner] if isinstance(learner, str | Parcel) or callable(learner) else list(learner or ())
-    parcels = list(map(_parcel, learners or list(catalog.of_kind("REFERENCE"))))
+    parcels = list(map(parcel_of, learners or list(catalog.of_kind("REFERENCE"))))
     if seconds is None and cases is None:
         seconds, cases = (DEFAULT_SECONDS * len(learners), None) if learners else (None, REFERENCE_CASES)
-    if (seconds is not None and not 0 < seconds < math.inf) or (cases is not None and cases < 1):
-        raise InputError("seconds and cases must be positive")
+    effort = Effort.of(seconds, cases, shared_by=len(parcels), keep_going=keep_going, shrink=shrink)
     if instance is not None and strategy is not None:
         raise InputError("give an instance or a strategy, not both")
     if out is not None:
-        _require_folder(Path(out))
+        require_writable_folder(Path(out))
     given = None if instance is None else _as_instance(instance)
     scope = Scope(
         epsilon=None if epsilon is None else strictly_between_0_and_1(epsilon, "ε"),
@@ -143,9 +133,8 @@ def check(
         if strategy is None
         else from_object(strategy),
     )
-    earlier = storage.read_all(saved) if isinstance(saved, str | Path) else list(saved or ())  # type: ignore[arg-type]
-    effort = Effort((seconds or math.inf) / len(parcels), cases, keep_going, shrink)
-    report = Report([], _as_seed(seed), given.notes if given else ())
+    earlier = storage.read_all(saved) if isinstance(saved, str | os.PathLike) else list(saved or ())
+    report = Report([], as_seed(seed), given.notes if given else ())
     with closing(open_pool(jobs, scheduler)) as pool:
         for number, parcel in enumerate(parcels):
             plan = Plan(parcel, scope, report.seed, GATE_BUDGET / len(parcels), *sources, frozenset(without))
@@ -164,15 +153,6 @@ def _part(progress: Progress, number: int, count: int) -> Progress:
     return lambda caption, done: progress(caption, (number + done) / count)
 
 
-def _require_folder(folder: Path) -> None:
-    """Refuse now what would otherwise lose a finding later."""
-    import tempfile
-
-    with blaming(folder):
-        nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
-        tempfile.TemporaryFile(dir=nearest).close()
-
-
 def replay(
     path: PathLike,
     *,
@@ -187,7 +167,7 @@ def replay(
     """
     saved = storage.read(path)
     report = check(
-        _named_by(saved, Path(path)) if learner is None else _parcel(learner),
+        _named_by(saved, Path(path)) if learner is None else parcel_of(learner),
         seconds=seconds,
         cases=_REPLAY_CASES,
         instance=saved.case.instance,
@@ -209,7 +189,7 @@ def _named_by(saved: Counterexample, path: Path) -> Parcel:
     file = reference.rpartition(":")[0]
     try:
         if not file.endswith(".py"):
-            return _parcel(reference)
+            return parcel_of(reference)
         folders = (folder for folder in (Path(), *path.absolute().parents) if (folder / file).exists())
         return from_reference(reference, next(folders, None))
     except InputError as error:

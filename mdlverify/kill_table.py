@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import math
 import time
 from collections.abc import Iterable, Sequence
 from contextlib import closing
@@ -11,8 +10,8 @@ from pathlib import Path
 from typing import Any
 
 from mdlverify import catalog
-from mdlverify.api import _as_seed, _require_folder
 from mdlverify.errors import InputError
+from mdlverify.formats.files import require_writable_folder
 from mdlverify.harness.campaign import Campaign, Effort, Progress
 from mdlverify.harness.gate import GATE_BUDGET
 from mdlverify.harness.learner import Learner
@@ -20,6 +19,7 @@ from mdlverify.harness.parcel import Parcel
 from mdlverify.harness.plan import Plan
 from mdlverify.harness.pools import open_pool
 from mdlverify.harness.results import Counterexample, LearnerResult
+from mdlverify.harness.run import as_seed
 from mdlverify.report.text import case_size, counted, table
 from mdlverify.strategies.scope import Scope
 
@@ -139,23 +139,22 @@ def kill_table(
     progress: Progress = lambda caption, done: None,
 ) -> KillTable:
     """A campaign for each named mutant or control, by default all. `seconds` and `cases` are for each."""
-    if (seconds is not None and not 0 < seconds < math.inf) or (cases is not None and cases < 1):
-        raise InputError("seconds and cases must be positive")
     learners, mutants = _chosen(names, black_box), catalog.of_kind("MUTANTS")
     if out is not None:
-        _require_folder(out)
-    result = KillTable([], [], _as_seed(seed), black_box)
+        require_writable_folder(out)
+    result = KillTable([], [], as_seed(seed), black_box)
     with closing(open_pool(1, None)) as pool:
         for number, learner in enumerate(learners):
             is_mutant = learner.name in mutants
-            usual = math.inf if cases else MUTANT_SECONDS if is_mutant else CONTROL_SECONDS
+            usual = None if cases is not None else MUTANT_SECONDS if is_mutant else CONTROL_SECONDS
+            effort = Effort.of(usual if seconds is None else seconds, cases)
             progress(learner.name, number / len(learners))
             parcel = Parcel.made_by(
                 learner.name, as_black_box if black_box else catalog.built_in, learner.name
             )
             # Each gets the budget of a campaign of its own, so the table shows what `check` would find.
             plan = Plan(parcel, Scope(), result.seed, GATE_BUDGET)
-            campaign = Campaign(plan, Effort(seconds or usual, cases), pool, out, lambda caption, done: None)
+            campaign = Campaign(plan, effort, pool, out, lambda caption, done: None)
             started = time.monotonic()
             campaign.run([])
             if campaign.result.interrupted:

@@ -36,7 +36,7 @@ def _bench(learner: Learner, claims: Sequence[Claim]) -> Bench:
 
 def _confirmed(learner: Learner, claim: Claim, case: Case) -> Counterexample | None:
     with global_generators_restored():
-        return _bench(learner, [claim]).confirm(claim, case, derived_seed("audit"), _ALPHA, patience=20)
+        return _bench(learner, [claim]).confirm(claim, case, derived_seed("audit"), _ALPHA)
 
 
 def _failure(found: Counterexample, *, same_every_time: bool = False) -> Finding:

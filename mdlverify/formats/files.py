@@ -51,3 +51,12 @@ def write_atomically(path: PathLike, content: str | bytes) -> None:
             draft.replace(target)
         finally:
             draft.unlink(missing_ok=True)
+
+
+def require_writable_folder(folder: Path) -> None:
+    """Refuse before long work what would lose its result after. The folder need not exist yet."""
+    import tempfile
+
+    with blaming(folder):
+        nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
+        tempfile.TemporaryFile(dir=nearest).close()

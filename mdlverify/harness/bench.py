@@ -12,7 +12,7 @@ from fractions import Fraction
 
 from mdlverify.claims.core import Claim
 from mdlverify.harness.blame import users_fault
-from mdlverify.harness.gate import Gate
+from mdlverify.harness.gate import MOST_RUNS, Gate
 from mdlverify.harness.learner import REPRODUCIBLE, Learner
 from mdlverify.harness.results import Counterexample, Promise, Tally
 from mdlverify.harness.run import BROKEN_BY, Run, compare, derived_seed, execute, judge, new_trace
@@ -22,6 +22,7 @@ from mdlverify.oracles.events import Localised, VersionSpace
 from mdlverify.report.text import case_size
 from mdlverify.strategies.scope import difficulty
 
+_PATIENCE = 120  # fresh runs in which to see a claim that must always hold break again
 _LIBRARIES = ("sklearn", "skactiveml", "modAL", "libact", "alipy", "torch", "jax")
 
 
@@ -76,20 +77,20 @@ class Bench:
             return max(Fraction(0), claim.allowed_rate(case))
 
     def confirm(
-        self, claim: Claim, case: Case, gate_seed: int, alpha: Fraction, patience: int
+        self, claim: Claim, case: Case, gate_seed: int, alpha: Fraction, most_runs: int = MOST_RUNS
     ) -> Counterexample | None:
-        """Judge a claim afresh: by the gate at level `alpha`, or by one violation in `patience` runs."""
+        """Judge a claim afresh: by the gate at level `alpha`, or by one violation if it must always hold."""
         seeds = (derived_seed(gate_seed, case.digest, trial) for trial in itertools.count())
         if not (allowed := self.allowed(claim, case)):
             runs = (
                 self.run(case, seed, twice=claim is REPRODUCIBLE)
-                for seed in itertools.islice(seeds, patience)
+                for seed in itertools.islice(seeds, min(most_runs, _PATIENCE))
             )
             return next((counterexample_of(claim, run) for run in runs if claim.name in run.witnesses), None)
         if allowed >= 1:
             return None
         gate, example, identical, unfinished = Gate(allowed, alpha), None, True, 0
-        while not gate.gives_up and unfinished <= 2:
+        while not gate.gives_up and gate.runs < most_runs and unfinished <= 2:
             run = self.strict_run(case, next(seeds))
             # A run that hits a limit counts as a pass. Leaving it out could favour the failures.
             gate.record(failed := claim.name in run.witnesses)
@@ -107,6 +108,16 @@ class Bench:
                     identical=identical,
                 )
         return None
+
+    def reconfirm(
+        self, claim: Claim, case: Case, seed: int, gate_seed: int, alpha: Fraction, most_runs: int = MOST_RUNS
+    ) -> Counterexample | None:
+        """The same, for a case on which the run with `seed` has failed before."""
+        if not self.allowed(claim, case):
+            run = self.run(case, seed, twice=claim is REPRODUCIBLE)
+            if claim.name in run.witnesses:
+                return counterexample_of(claim, run)
+        return self.confirm(claim, case, gate_seed, alpha, most_runs)
 
     def _execute(self, case: Case, seed: int) -> Run:
         if lost := self._watch.lost(case, seed):

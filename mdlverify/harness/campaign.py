@@ -37,6 +37,12 @@ class Effort:
     keep_going: bool = False  # after a refutation, go on with the other claims
     shrink: bool = True
 
+    @staticmethod
+    def of(seconds: float | None, cases: int | None, *, shared_by: int = 1, **options: bool) -> Effort:
+        if (seconds is not None and not 0 < seconds < math.inf) or (cases is not None and cases < 1):
+            raise InputError("seconds and cases must be positive")
+        return Effort((seconds or math.inf) / shared_by, cases, **options)
+
 
 class Campaign:
     def __init__(self, plan: Plan, effort: Effort, pool: Pool, out: Path | None, progress: Progress) -> None:
@@ -121,7 +127,9 @@ class Campaign:
             if shrink:
                 self._show("refuted; shrinking")
                 left = self._deadline - time.monotonic()
-                seconds = 60.0 if left == math.inf else max(1.5, min(left, max(4, self._effort.seconds / 5)))
+                seconds = (
+                    60.0 if left == math.inf else max(1.5, min(left - 1, max(7, self._effort.seconds / 5)))
+                )
                 found = self._pool.perform(self._task(Shrink(self._plan, found), seconds)).answer or found
         finally:  # also on Ctrl-C
             found.reference = self._plan.learner.reference

@@ -9,7 +9,6 @@ from typing import NamedTuple
 from mdlverify.harness.bench import OutOfTime, Refuted
 from mdlverify.harness.plan import Plan
 from mdlverify.harness.results import Counterexample, Tally
-from mdlverify.harness.shrink import confirm_again
 from mdlverify.harness.watch import Watch
 
 
@@ -30,8 +29,12 @@ class Recheck:
         if claim is None or claim not in bench.claims or not bench.learner.fits(saved.case):
             return Rechecked(bench.tally, None)
         bench.claims = [claim]
+        # At a tiny δ the gate would be slow to give up on a learner that has been fixed.
+        most_runs = max(3000, 5 * saved.runs)
         try:
-            found = confirm_again(bench, claim, saved.case, saved.seed, saved.gate_seed or 0, self.alpha)
+            found = bench.reconfirm(
+                claim, saved.case, saved.seed, saved.gate_seed or 0, self.alpha, most_runs
+            )
         except Refuted as refuted:
             found = refuted.counterexample
         except OutOfTime:

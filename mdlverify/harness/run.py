@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import hashlib
+import os
 import random
 import time
 from collections.abc import Iterable, Iterator
@@ -80,6 +81,15 @@ class Run:
         if isinstance(first, Mixture) and isinstance(second, Mixture):
             return first.distance(second) > Fraction(1, 10**6)
         return False
+
+
+def as_seed(seed: int | None) -> int:
+    """A user's seed, or a fresh one for None."""
+    if seed is None:
+        return int.from_bytes(os.urandom(4))
+    if not isinstance(seed, int | np.integer) or not 0 <= int(seed) < 1 << 63:
+        raise InputError(f"a seed is a whole number from 0 to 2^63 − 1, not {seed!r}")
+    return int(seed)
 
 
 def derived_seed(*parts: object) -> int:

@@ -224,7 +224,7 @@ class _Search:
     def _gate(self, suspect: _Suspect) -> None:
         number = next(self._gates)
         seed, alpha = derived_seed(self._root, "gate", number), self._budget * share(number)
-        if found := self.bench.confirm(suspect.claim, suspect.case, seed, alpha, patience=0):
+        if found := self.bench.confirm(suspect.claim, suspect.case, seed, alpha):
             raise Refuted(found)
 
 

@@ -12,14 +12,13 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import cache, partial
 from typing import NamedTuple
 
 from mdlverify.claims.core import Claim
 from mdlverify.claims.promises import error_within_epsilon
 from mdlverify.harness import simplify
-from mdlverify.harness.bench import Bench, OutOfTime, counterexample_of
+from mdlverify.harness.bench import Bench, OutOfTime
 from mdlverify.harness.gate import FALSE_ALARM
 from mdlverify.harness.learner import REPRODUCIBLE
 from mdlverify.harness.plan import Plan
@@ -31,7 +30,6 @@ from mdlverify.harness.watch import Watch
 from mdlverify.model import Case, Mixture, Output
 
 _MOST_RUNS = 60_000
-_PATIENCE = 120  # fresh runs in which to see a claim that must always hold break again
 _RUNS_TO_CONVICT = 25  # roughly, at a failure rate of 1
 _SPARE = 0.08  # of the time, to fall back on a larger case
 _LONGEST_SECONDS = 600
@@ -174,7 +172,8 @@ class _Shrinker:
 
     def _keeps_given_parameters(self, sketch: Sketch) -> bool:
         scope = self._plan.scope
-        return scope.epsilon in (None, sketch.epsilon) and scope.delta in (None, sketch.delta)
+        fixed = (scope.epsilon, sketch.epsilon), (scope.delta, sketch.delta), (scope.rounds, sketch.rounds)
+        return all(given in (None, own) for given, own in fixed)
 
     def _can_fail(self, case: Case) -> bool:
         """A learner that answers within the class cannot miss ν + ε if no hypothesis does."""
@@ -187,9 +186,7 @@ class _Shrinker:
         allowed = float(self._bench.allowed(self._claim, case))
         fresh = (derived_seed(self._found.seed, "shrink", case.digest, trial) for trial in itertools.count())
         if not allowed:
-            seeds = itertools.chain(
-                [self._now.seed], itertools.islice(fresh, _PATIENCE // 3 if thorough else 4)
-            )
+            seeds = itertools.chain([self._now.seed], itertools.islice(fresh, 40 if thorough else 4))
             return next(((run, 1.0) for seed in seeds if (run := self._failed(case, seed))), None)
         # Wald's test of a rate too weak to keep against one worth keeping.
         weak, strong = self._rates_to_tell_apart(case, allowed, thorough)
@@ -220,20 +217,9 @@ class _Shrinker:
 
     def _confirm(self, step: _Step) -> Counterexample | None:
         gate_seed = derived_seed(self._found.seed, "confirm")
-        found = confirm_again(self._bench, self._claim, step.case, step.seed, gate_seed, FALSE_ALARM / 8)
+        found = self._bench.reconfirm(self._claim, step.case, step.seed, gate_seed, FALSE_ALARM / 8)
         return found and replace(found, original=self._found.case)
 
 
 def _size(case: Case) -> int:
     return case.size + case.k + len(case.instance.points)
-
-
-def confirm_again(
-    bench: Bench, claim: Claim, case: Case, seed: int, gate_seed: int, alpha: Fraction
-) -> Counterexample | None:
-    """Judge one claim on one case, starting from the seed on which it last failed."""
-    if not bench.allowed(claim, case):
-        run = bench.run(case, seed, twice=claim is REPRODUCIBLE)
-        if claim.name in run.witnesses:
-            return counterexample_of(claim, run)
-    return bench.confirm(claim, case, gate_seed, alpha, _PATIENCE)

@@ -35,11 +35,12 @@ class Sampler:
     def counts(self, rng: np.random.Generator, which: Which, sizes: int | Array) -> Array:
         """The counts per cell of `sizes` draws from one row or from EVERY row, for any size at equal cost."""
         if type(which) is int:
-            return rng.multinomial(sizes, self._chances[which]).take(self._columns[which], -1)
+            drawn: Array = rng.multinomial(sizes, self._chances[which])
+            return drawn.take(self._columns[which, :], -1)
         if self._few_rows and (isinstance(sizes, int) or sizes.ndim == 1):
             each = itertools.repeat(sizes) if isinstance(sizes, int) else sizes.tolist()
-            rows: Array = np.array(list(map(rng.multinomial, each, self._few_rows)))
-            return rows.take(self._positions)
+            drawn = np.array(list(map(rng.multinomial, each, self._few_rows)))
+            return drawn.take(self._positions)
         drawn = rng.multinomial(sizes, self._chances)
         return drawn.reshape(*drawn.shape[:-2], -1).take(self._positions, -1)
 

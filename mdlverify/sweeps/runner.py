@@ -16,6 +16,7 @@ from mdlverify.harness.blame import users_fault
 from mdlverify.harness.campaign import Progress
 from mdlverify.harness.learner import Learner
 from mdlverify.harness.parcel import Parcel
+from mdlverify.harness.run import as_seed
 from mdlverify.harness.supervisor import Supervisor
 from mdlverify.model import Case, Instance, Number
 from mdlverify.sweeps.floors import Floors
@@ -61,14 +62,14 @@ def sweep(
         own.name = own.name or Path(instance).name
     plan = grid(own or family or "thresholds", over, {"epsilon": epsilon, "k": k, "nu": nu}, delta, member)
     first, cases = plan.settings[0], [setting.case for setting in plan.settings]
-    result = Sweep(plan.name, first.member, plan.over, first.case.delta, runs, api._as_seed(seed), [], {})
+    result = Sweep(plan.name, first.member, plan.over, first.case.delta, runs, as_seed(seed), [], {})
     if own is not None:
         result.notes = own.notes
     with closing(Supervisor()) as worker:
         worker.start()
         bench = _Bench(worker, runs, result.seed, seconds)
         for reference, learner in zip(given, subjects, strict=True):
-            for row in bench.rows(learner, api._parcel(reference), plan.settings):
+            for row in bench.rows(learner, api.parcel_of(reference), plan.settings):
                 result.rows.append(row)
                 progress(learner.name, len(result.rows) / (len(given) * len(cases)))
             shape = SHAPES.get(reference) if isinstance(reference, str) else None
