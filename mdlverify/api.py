@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import os
-import sys
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import closing
 from pathlib import Path
@@ -35,7 +34,6 @@ REFERENCE_CASES = 128
 # With any of these, a counterexample saved earlier may lie outside what the user is asking about.
 NARROWING_OPTIONS = ("instance", "strategy", "epsilon", "delta", "rounds")
 _REPLAY_CASES = 32
-_LONG_RUN_SECONDS = 60
 
 
 def resolve(learner: LearnerLike) -> Learner:
@@ -78,9 +76,6 @@ def run(
     subject, case = resolve(learner), Case.of(_as_instance(instance), epsilon, delta, rounds)
     if rounds is not None and not subject.stream:
         raise InputError(f"--rounds is for stream learners, and {subject.name} is not one")
-    if subject.effort and (seconds := subject.effort(case)) > _LONG_RUN_SECONDS:
-        length = f"{seconds / 60:,.0f} minutes" if seconds < 7200 else f"{seconds / 3600:,.0f} hours"
-        print(f"This run of {subject.name} will take about {length}.", file=sys.stderr)
     return run_once(subject, case, as_seed(seed))
 
 

@@ -21,6 +21,7 @@ from mdlverify.model import Instance
 from mdlverify.model.exact import Array
 from mdlverify.report.text import counted
 
+_ROWS_BETWEEN_CHECKS = 4096
 _MINUS_ONE = 255  # -1 as a byte
 
 
@@ -95,6 +96,8 @@ class _Rows:
                 members[name] = array("q")
                 limits.require_at_most(len(members), limits.DISTRIBUTIONS, "groups")
             members[name].append(len(self.point_of))
+        if not len(self.labels) % _ROWS_BETWEEN_CHECKS:
+            limits.require_shape(len(self.points), len(codes) - 1)
         self.labels.append(codes[0])
         self.point_of.append(self.points.setdefault(codes[1:], len(self.points)))
 

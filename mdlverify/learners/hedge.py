@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import logging
 import math
 from collections import Counter
 from fractions import Fraction
@@ -16,11 +17,13 @@ from mdlverify.oracles.env import Env
 from mdlverify.oracles.events import HedgeConstants, HedgeSummary
 
 _TAPE_CELLS = 1 << 17
+_LONG_SECONDS = 60
 
 
 def hedge(env: Env, *, constants: hedge_constants.Constants = hedge_constants.provable) -> Mixture:
     """Hedge over the distributions against ERM on a reused pool. Needs an upper bound on ν."""
     plan = constants(env.hypotheses, env.k, env.epsilon, env.delta, env.nu)
+    _warn_if_long(plan.rounds, len(env.hypotheses), env.k)
     pool, game = _Pool(env, plan.pool), _Game(env, plan)
     while game.rounds_left:
         if (game.weights >= 2 * pool.weights).any():
@@ -34,6 +37,14 @@ def hedge(env: Env, *, constants: hedge_constants.Constants = hedge_constants.pr
 def hedge_printed(env: Env) -> Mixture:
     """Algorithm 6 at Theorem 4's printed constants. A run takes from seconds to days."""
     return hedge(env, constants=hedge_constants.printed)
+
+
+def _warn_if_long(rounds: int, size: int, k: int) -> None:
+    if (seconds := hedge_constants.seconds(rounds, size, k)) > _LONG_SECONDS:
+        length = f"{seconds / 60:,.1f} minutes" if seconds < 7200 else f"{seconds / 3600:,.0f} hours"
+        logging.getLogger("mdlverify").warning(
+            "Hedge will play %.2g rounds, which takes about %s.", min(rounds, 10**200), length
+        )
 
 
 class _Pool:

@@ -45,4 +45,4 @@ def printed(
 
 def seconds(rounds: int, size: int, k: int) -> float:
     """A rough running time of the compiled loop, to warn of long runs."""
-    return rounds * (20 + 22 * k + size * (k + 4) / 6) * 1e-9
+    return min(rounds, 10**200) * (20 + 22 * k + size * (k + 4) / 6) * 1e-9

@@ -112,3 +112,9 @@ def test_repeating_one_groups_rows_changes_nothing(tmp_path):
 def test_bad_tables_name_the_place_and_the_cause(tmp_path, text, cause):
     with pytest.raises(InputError, match=cause):
         loaded(tmp_path, text)
+
+
+def test_a_table_past_a_limit_is_refused_before_the_rest_is_read(tmp_path, monkeypatch):
+    monkeypatch.setattr("mdlverify.limits.POINTS", 2)
+    with pytest.raises(InputError, match="3 points is past the limit of 2"):
+        loaded(tmp_path, CLEAN + "EU,1,1,1\n" * 5000 + "never,reached\n")

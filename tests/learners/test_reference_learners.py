@@ -1,4 +1,5 @@
 import math
+import re
 from fractions import Fraction
 from functools import partial
 
@@ -6,7 +7,7 @@ import numpy as np
 import pytest
 from scipy.stats import ks_2samp
 
-from mdlverify import Case, Instance, Mixture, api, catalog, learner, load, run
+from mdlverify import Case, Instance, Mixture, catalog, learner, load, run
 from mdlverify.learners import hedge_constants, rpu
 from mdlverify.learners.algorithm1 import algorithm1
 from mdlverify.learners.hedge import hedge
@@ -103,12 +104,12 @@ def test_the_printed_constants():
     assert (f"{rounds:.1e}", f"{pool:.1e}") == ("1.1e+08", "4.5e+07")
 
 
-def test_a_long_run_says_how_long_before_it_starts(capsys, monkeypatch):
-    monkeypatch.setattr(api, "run_once", lambda *run: capsys.readouterr().err)
-    said = run("hedge-printed", example("thm6_central"), epsilon="1/10")
-    assert "will take about" in said
-    assert "minutes" in said
-    assert run("hedge", example("thm6_central"), epsilon="1/10") == ""
+def test_a_long_run_says_how_long_before_it_starts(caplog, monkeypatch):
+    run("hedge", example("thm6_central"), epsilon="1/10")
+    assert not caplog.text
+    monkeypatch.delattr("mdlverify.learners.hedge._Game")  # so that it never starts
+    run("hedge-printed", example("thm6_central"), epsilon="1/10")
+    assert re.search(r"3.\de\+10 rounds, which takes about \d\d.\d minutes", caplog.text)
 
 
 def test_the_compiled_loop_plays_as_the_algorithm_box_does():
