@@ -15,7 +15,7 @@ from mdlverify.harness import storage
 from mdlverify.harness.campaign import Campaign, Effort, Progress
 from mdlverify.harness.gate import GATE_BUDGET
 from mdlverify.harness.learner import Learner, as_learner
-from mdlverify.harness.parcel import Parcel, from_object, from_reference
+from mdlverify.harness.parcel import Parcel, from_object, from_reference, learner_in
 from mdlverify.harness.plan import Plan
 from mdlverify.harness.pools import open_pool
 from mdlverify.harness.results import Counterexample, Report
@@ -40,7 +40,7 @@ def resolve(learner: LearnerLike) -> Learner:
     """A function, a built-in name, "file.py:function" or "package.module:function", loaded here."""
     if not isinstance(learner, str):
         return as_learner(learner)
-    return as_learner(from_reference(learner).open()) if ":" in learner else catalog.built_in(learner)
+    return learner_in(from_reference(learner)) if ":" in learner else catalog.built_in(learner)
 
 
 def parcel_of(learner: LearnerLike | Parcel) -> Parcel:
@@ -174,7 +174,7 @@ def replay(
         out=out,
         progress=progress,
     )
-    report.learners[0].required = frozenset()  # one case cannot be expected to meet every premise
+    report.learners[0].required = frozenset([saved.claim.name])  # one case cannot meet every premise
     return report
 
 

@@ -49,3 +49,7 @@ def main() -> None:
         if "--json" in sys.argv:
             print_json({"error": str(error)})
         sys.exit(BAD_INPUT)
+    except SystemExit as leaving:
+        if leaving.code == BAD_INPUT and "--json" in sys.argv:  # typer has explained it
+            print_json({"error": "bad usage; see standard error"})
+        raise

@@ -8,6 +8,7 @@ import typer
 from mdlverify.cli import options
 from mdlverify.cli.output import REFUTED, print_json, progress_bar, say
 from mdlverify.errors import InputError
+from mdlverify.formats.files import require_safe_outputs
 
 
 def command(
@@ -30,6 +31,7 @@ def command(
 
     if errata and names:
         raise InputError("--errata writes the page of all statements, so name none")
+    require_safe_outputs([errata, report])
     with progress_bar() as progress:
         result = audit(*names or (), progress=progress)
     if not json:  # first, so that a file that cannot be written loses nothing

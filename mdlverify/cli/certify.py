@@ -9,7 +9,7 @@ import typer
 
 from mdlverify.cli.options import Epsilon, Json, ReportFile
 from mdlverify.cli.output import INCONCLUSIVE, REFUTED, note, print_json, say
-from mdlverify.errors import InputError
+from mdlverify.formats.files import require_safe_outputs
 
 
 def _declaration(what: str) -> Any:
@@ -43,8 +43,7 @@ def command(
     from mdlverify.report.certificate import certification_json, certification_latex, certification_text
 
     written = [path for path in (out, latex, report) if path is not None]
-    if len({path.resolve() for path in (family, *written)}) <= len(written):
-        raise InputError("the family, --out, --latex and --report must be different files")
+    require_safe_outputs(written, [family])
     declared = {
         "nu_at_most": nu_at_most,
         "theta_at_most": theta_at_most,

@@ -9,6 +9,7 @@ import typer
 
 from mdlverify.cli import options
 from mdlverify.cli.output import DONE, INCONCLUSIVE, REFUTED, print_json, progress_bar, say
+from mdlverify.formats.files import require_safe_outputs
 
 if TYPE_CHECKING:
     from mdlverify.harness.results import Report
@@ -45,6 +46,7 @@ def command(
     ] = None,
     keep_going: Annotated[bool, typer.Option("--keep-going", help="Go on after a claim is refuted.")] = False,
     shrink: Annotated[bool, typer.Option(help="Make each counterexample small.")] = True,
+    without: Annotated[list[str] | None, typer.Option(metavar="CLAIM", help="Leave this claim out.")] = None,
     out: options.Out = options.FOUND,
     saved: Annotated[
         Path | None,
@@ -60,6 +62,7 @@ def command(
     from mdlverify.api import check
     from mdlverify.formats import load
 
+    require_safe_outputs([report, junit], [instance, strategy, saved, *(learners or ())])
     # What is saved must not change a report that is meant to be repeatable, or answer for other cases.
     if saved is None and out.is_dir() and not any((cases, instance, strategy, epsilon, delta, rounds)):
         saved = out
@@ -79,6 +82,7 @@ def command(
             out=out,
             saved=saved,
             keep_going=keep_going,
+            without=without or (),
             shrink=shrink,
             progress=progress,
         )

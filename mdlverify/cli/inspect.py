@@ -7,6 +7,7 @@ import typer
 
 from mdlverify.cli import options
 from mdlverify.cli.output import print_json, say
+from mdlverify.formats.files import require_safe_outputs
 
 
 def command(
@@ -21,15 +22,13 @@ def command(
 ) -> None:
     """Print an instance's exact facts."""
     from mdlverify import formats
-    from mdlverify.errors import InputError
     from mdlverify.model.numbers import strictly_between_0_and_1
     from mdlverify.report.instance import facts, facts_text
 
     target = None if epsilon is None else strictly_between_0_and_1(epsilon, "ε")
+    require_safe_outputs([save], [instance])
     problem = formats.load(instance, label=label, groups=groups)
     if save:
-        if save.exists() and save.samefile(instance):
-            raise InputError(f"{save}: --save would replace the file being read")
         formats.save(problem, save)
     if json:
         print_json(facts(problem, target))

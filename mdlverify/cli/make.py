@@ -46,7 +46,7 @@ def command(
     """Write a named instance, or a family for `certify`."""
     from mdlverify.formats.documents import instance_document, json_text
     from mdlverify.formats.family import Family, family_document
-    from mdlverify.formats.files import write_atomically
+    from mdlverify.formats.files import require_safe_outputs, write_atomically
     from mdlverify.formats.matrix import load_class
     from mdlverify.lower_bounds.registry import make
 
@@ -55,6 +55,7 @@ def command(
         return
     if out is not None and out.suffix.lower() != ".json":
         raise InputError(f"{out}: the file is JSON, so its name must end in .json")
+    require_safe_outputs([out], [hypotheses])
     given = {
         "k": k,
         "nu": nu,

@@ -9,13 +9,24 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import contextmanager
 from fractions import Fraction
 
+from mdlverify.errors import InputError
 from mdlverify.report.text import printable
 
 DONE, REFUTED, BAD_INPUT, INCONCLUSIVE = range(4)
 
 
 def say(text: str) -> None:
-    print(printable(text))
+    _print(printable(text))
+
+
+def _print(text: str) -> None:
+    """A reader that leaves early, as `head` does, changes neither the exit status nor the files written."""
+    try:
+        print(text, flush=True)
+    except OSError as error:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not isinstance(error, BrokenPipeError):
+            raise InputError(f"standard output: {error.strerror}") from None
 
 
 def note(text: str) -> None:
@@ -31,7 +42,7 @@ def print_json(result: Mapping[str, object]) -> None:
             raise TypeError(f"{type(value).__name__} has no JSON form")
         return str(value)
 
-    print(json.dumps(result, default=exact))
+    _print(json.dumps(result, default=exact))
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import typer
 from mdlverify.cli import options
 from mdlverify.cli.check import conclude
 from mdlverify.cli.output import progress_bar
+from mdlverify.formats.files import require_safe_outputs
 
 
 def command(
@@ -23,7 +24,9 @@ def command(
 ) -> None:
     """Judge a saved counterexample again."""
     from mdlverify.api import replay
+    from mdlverify.harness import storage
 
+    require_safe_outputs([report, junit], [file, learner, storage.read(file).reference])
     with progress_bar() as progress:
         result = replay(file, learner=learner, seconds=seconds, out=out, progress=progress)
     conclude(result, report, junit, json)

@@ -18,6 +18,7 @@ from mdlverify.cli.output import (
     say,
 )
 from mdlverify.errors import InputError
+from mdlverify.formats.files import require_safe_outputs
 
 
 def _values(what: str) -> Any:
@@ -70,9 +71,7 @@ def command(
 
     assert delta is not None
     written = [path for path in (csv, plot, report) if path]
-    read = {Path(path).resolve() for path in (instance, family) if path}
-    if len({path.resolve() for path in written} - read) < len(written):
-        raise InputError("the input, --plot, --csv and --report must be different files")
+    require_safe_outputs(written, [instance, family, *learners])
     if plot:
         from mdlverify.report.plot import image_format
 

@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import os
-from collections.abc import Iterator
+import re
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -60,3 +61,19 @@ def require_writable_folder(folder: Path) -> None:
     with blaming(folder):
         nearest = next(place for place in (folder, *folder.absolute().parents) if place.exists())
         tempfile.TemporaryFile(dir=nearest).close()
+
+
+def require_safe_outputs(outputs: Iterable[Path | None], inputs: Iterable[PathLike | None] = ()) -> None:
+    """Each output must be writable, and replace neither an input nor another output.
+
+    An input may be a LEARNER argument such as file.py:function.
+    """
+    taken = {Path(re.sub(r"(?<=\.py):\w+$", "", str(path))).resolve() for path in inputs if path}
+    for path in filter(None, outputs):
+        if path.resolve() in taken:
+            raise InputError(f"{path}: the inputs and outputs must be different files")
+        if path.is_dir():
+            raise InputError(f"{path}: this is a folder; name a file")
+        if not path.exists():
+            require_writable_folder(path.parent)
+        taken.add(path.resolve())

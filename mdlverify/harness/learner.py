@@ -165,7 +165,7 @@ def learner(
         plain = function.function if isinstance(function, Learner) else function
         _require_one_argument(plain)
         named = plain.func if isinstance(plain, partial) else plain
-        title = name or str(getattr(named, "__name__", getattr(named, "name", type(named).__name__)))
+        title = name or name_of(plain)
         summary = (inspect.getdoc(named) or "").partition("\n")[0]
         declared = Learner(plain, title, assumptions, max_labels, knows_nu, output, promised, summary=summary)
         if stream or _takes_a_stream(plain):
@@ -175,6 +175,11 @@ def learner(
         return declared
 
     return declare if function is None else declare(function)
+
+
+def name_of(function: Callable[..., Any]) -> str:
+    named = function.func if isinstance(function, partial) else function
+    return str(getattr(named, "__name__", getattr(named, "name", type(named).__name__)))
 
 
 def _require_one_argument(function: Callable[..., Any]) -> None:

@@ -11,6 +11,7 @@ from mdlverify.oracles.session import Outcome
 from mdlverify.strategies.scope import FULL_REACH, Scope, difficulty
 
 _REST = 12
+_MISSES_PER_LEVEL = 24
 _SLOW_CALLS = 20_000
 _SLOW_SECONDS = 0.015
 # With a fixed number of cases the clock must not matter, unless a campaign would otherwise never end.
@@ -25,11 +26,13 @@ class Pace:
     step: int = 2
     fastest: float = math.inf
     clock_mattered: bool = False
+    misses: int = 0  # cases in a row that failed the learner's assumptions
     rest: int = 0  # batches to go before it probes again, after a run that did not finish
 
     def scope(self, scope: Scope, attempt: int) -> Scope:
-        """Every fourth case probes the reach, while that may still grow."""
-        return replace(scope, reach=self.reach, at_reach=self.reach < self.ceiling and attempt % 4 == 3)
+        """Every fourth case probes the reach, while that may still grow. It stretches while nothing fits."""
+        reach = min(FULL_REACH, self.reach + self.misses // _MISSES_PER_LEVEL)
+        return replace(scope, reach=reach, at_reach=self.reach < self.ceiling and attempt % 4 == 3)
 
     def is_slow(self, run: Run) -> bool:
         if not run.finished:
@@ -44,7 +47,7 @@ class Pace:
         level = difficulty(runs[0].case)
         if not all(map(self.is_slow, runs)):
             if level >= self.reach - 1:
-                self.reach = min(self.ceiling, self.reach + self.step)
+                self.reach = min(self.ceiling, max(self.reach, level) + self.step)
         elif level >= self.reach - 3 or not runs[-1].finished:  # a slow easy case is merely a bulky one
             self.reach = self.ceiling = max(1, min(self.reach, level - 1))
             self.step, self.rest = 1, self.rest if runs[-1].finished else _REST

@@ -12,7 +12,7 @@ import pickle
 import sys
 import types
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import lru_cache, partial
 from importlib.util import find_spec
 from pathlib import Path
@@ -21,7 +21,7 @@ from typing import Any
 from mdlverify.errors import InputError
 from mdlverify.formats.files import blaming, read_text
 from mdlverify.harness.blame import users_fault
-from mdlverify.harness.learner import Learner
+from mdlverify.harness.learner import Learner, as_learner, name_of
 
 
 @dataclass(frozen=True)
@@ -30,6 +30,7 @@ class Parcel:
 
     maker: bytes
     reference: str | None = None  # the command-line argument that names the object, if there is one
+    typed_name: str | None = None
 
     @staticmethod
     def made_by(reference: str | None, maker: Callable[..., Any], *arguments: object) -> Parcel:
@@ -54,10 +55,11 @@ def from_reference(reference: str, folder: Path | None = None) -> Parcel:
     if not place or not name:
         raise InputError(f"{reference!r}: write file.py:name or package.module:name")
     if not place.endswith(".py"):
-        return Parcel.made_by(reference, _from_module, place, name, os.getcwd())
+        return replace(Parcel.made_by(reference, _from_module, place, name, os.getcwd()), typed_name=name)
     path = Path(folder or "", place)
     with blaming(path):
-        return Parcel.made_by(f"{path}:{name}", _from_source, read_text(path), str(path.resolve()), name)
+        parcel = Parcel.made_by(f"{path}:{name}", _from_source, read_text(path), str(path.resolve()), name)
+    return replace(parcel, typed_name=name)
 
 
 def _from_module(module: str, name: str, folder: str) -> Any:
@@ -106,6 +108,15 @@ def _attribute(module: types.ModuleType, name: str, where: str) -> Any:
     return getattr(module, name)
 
 
+@lru_cache(maxsize=8)
+def learner_in(parcel: Parcel) -> Learner:
+    """It goes by the name that was typed, unless it was declared with one."""
+    found = as_learner(parcel.open())
+    if parcel.typed_name and found.name == name_of(found.function):
+        return replace(found, name=parcel.typed_name)
+    return found
+
+
 def _homes(thing: object) -> list[types.ModuleType]:
     """The user's modules that define it, or the functions that it was put together from."""
     if isinstance(thing, Learner):
@@ -151,11 +162,10 @@ def from_object(thing: object) -> Parcel:
     try:
         return Parcel.made_by(reference, _unpickled, _pickled(thing))
     except Exception as error:
-        if reference:
-            return from_reference(reference)
-        raise InputError(
-            f'it cannot be sent to a worker process ({error}); name it as "file.py:name"'
-        ) from None
+        # A script is never run a second time unasked: it may do anything.
+        if reference and all(home.__name__ != "__main__" for home in _homes(thing)):
+            return replace(from_reference(reference), typed_name=None)
+        raise InputError(f"it cannot be sent to a worker ({error}); put it in a file of its own") from None
     finally:
         for module in by_value:
             cloudpickle.unregister_pickle_by_value(module)

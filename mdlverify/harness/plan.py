@@ -5,13 +5,11 @@ from __future__ import annotations
 import math
 from dataclasses import dataclass
 from fractions import Fraction
-from functools import lru_cache
 
 from mdlverify.claims.core import Claim
 from mdlverify.errors import InputError
 from mdlverify.harness.bench import Bench, promise_of
-from mdlverify.harness.learner import Learner, as_learner
-from mdlverify.harness.parcel import Parcel
+from mdlverify.harness.parcel import Parcel, learner_in
 from mdlverify.harness.results import Promise
 from mdlverify.harness.watch import Watch
 from mdlverify.strategies.scope import Scope
@@ -40,23 +38,20 @@ class Plan:
         return self.strategy is None and self.scope.epsilon is None and self.scope.rounds is None
 
     def bench(self, watch: Watch, seconds: float) -> Bench:
-        learner = _learner_in(self.learner)
+        learner = learner_in(self.learner)
         claims = [claim for claim in learner.claims if claim.name not in self.settled]
         return Bench(learner, claims, watch, seconds, _CALL_LIMIT if self.can_ease else math.inf)
 
     def claim(self, name: str) -> Claim | None:
-        return next((claim for claim in _learner_in(self.learner).claims if claim.name == name), None)
+        return next((claim for claim in learner_in(self.learner).claims if claim.name == name), None)
 
     def describe(self, watch: Watch, seconds: float) -> tuple[str, list[Promise]]:
         """The learner's name and claims. Only workers load a user's file, since it may print or exit."""
-        learner = _learner_in(self.learner)
+        learner = learner_in(self.learner)
         if learner.prepare:
             learner.prepare()
+        if unknown := self.settled - {claim.name for claim in learner.claims}:
+            raise InputError(f"{learner.name} has no claim called {min(unknown)} to leave out")
         if self.scope.rounds is not None and not learner.stream:
             raise InputError(f"--rounds is for stream learners, and {learner.name} is not one")
         return learner.name, [promise_of(claim) for claim in self.bench(watch, seconds).claims]
-
-
-@lru_cache(maxsize=8)
-def _learner_in(parcel: Parcel) -> Learner:
-    return as_learner(parcel.open())

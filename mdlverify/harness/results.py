@@ -138,8 +138,10 @@ class LearnerResult:
 
     @property
     def why_inconclusive(self) -> str | None:
-        needed = (each.name for each in self.promises if self.required is None or each.name in self.required)
-        idle = [name for name in needed if not self.tally.premise_met(name)]
+        promised = [each.name for each in self.promises]
+        if absent := (self.required or frozenset()).difference(promised):
+            return f"it does not promise {', '.join(sorted(absent))}"
+        idle = [name for name in self.required or promised if not self.tally.premise_met(name)]
         return self.too_few_runs or (f"no run exercised {', '.join(idle)}" if idle else None)
 
     @property

@@ -166,9 +166,10 @@ def compare(run: Run, again: Run) -> None:
         return
     run.verdicts[REPRODUCIBLE.name] = Verdict.HOLDS
     if run.differs_from(again):
+        what = "outputs" if np.array_equal(run.trace.totals(), again.trace.totals()) else "queries"
         text = (
-            f"two runs from seed {run.seed} differed. Take randomness from env.rng, not from an unseeded "
-            "generator or the clock, and keep no state between runs"
+            f"two runs from seed {run.seed} differed in their {what}. Take randomness from env.rng, not from "
+            "an unseeded generator or the clock, keep no state between runs, and use env from one thread"
         )
         run.violate(REPRODUCIBLE, Witness(text))
 

@@ -142,9 +142,11 @@ class _Search:
                 raise OutOfTime
             if not learner.fits(case):
                 tally.outside += 1
+                self.pace.misses += 1
                 tally.unmet = tally.unmet or learner.unmet(case)
             elif self._is_affordable(case):
                 self._affordable = max(_AFFORDABLE_SECONDS, self._affordable / 2)
+                self.pace.misses = 0
                 yield case
             else:
                 self._affordable *= 1.05  # for a learner with no cheap cases

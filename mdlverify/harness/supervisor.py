@@ -36,6 +36,7 @@ _POLL_SECONDS = 0.03
 _FIRST_RUN_ALLOWANCE = 2  # a learner's first run may import or compile something
 _GRACE_SECONDS = 0.75
 _UNEXPLAINED_DEATHS = 3
+_IN_A_WORKER = "MDLVERIFY_WORKER"
 _START = (
     "import sys; sys.path.append(sys.argv[1]); from mdlverify.harness.worker import serve; "
     "serve(*map(int, sys.argv[2:]))"
@@ -127,6 +128,10 @@ class _Timed:
 
 class _Worker:
     def __init__(self) -> None:
+        if _IN_A_WORKER in os.environ:  # or each worker would start another, without end
+            raise InputError(
+                'a file starts a check as it is loaded; put that under `if __name__ == "__main__":`'
+            )
         ours, theirs = socket.socketpair()
         self._dumps = tempfile.TemporaryFile()  # noqa: SIM115 (closed by `kill`)
         with theirs, tempfile.TemporaryFile() as shared:
@@ -146,6 +151,7 @@ class _Worker:
                     "OMP_NUM_THREADS": "1",
                     "PYTHONHASHSEED": "0",
                     **os.environ,
+                    _IN_A_WORKER: "1",
                 },
             )
         self.connection = Connection(ours.detach())

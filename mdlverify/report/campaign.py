@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import re
 import shlex
 from fractions import Fraction
 
@@ -39,6 +40,13 @@ def shrinking_text(found: Counterexample) -> str:
     return shrunk + minimal
 
 
+def _with_decimals(text: str) -> str:
+    """Two long fractions cannot be compared by eye."""
+    return re.sub(
+        r"\b\d{2,40}/[1-9]\d{3,40}\b", lambda long: f"{long[0]} ≈ {float(Fraction(long[0])):.7g}", text
+    )
+
+
 def counterexample_text(found: Counterexample) -> str:
     case, command = found.case, replay_command(found)
     lines = [
@@ -47,10 +55,10 @@ def counterexample_text(found: Counterexample) -> str:
         "",
         f"Counterexample: {case_size(case)}, ν = {case.nu}.",
         "",
-        instance_table(case.instance),
+        instance_table(case.instance, found.evidence),
         "",
         f"With seed {found.seed}"
-        + (f":\n{found.evidence}" if "\n" in found.evidence else f": {found.evidence}."),
+        + (f":\n{found.evidence}" if "\n" in found.evidence else f": {_with_decimals(found.evidence)}."),
         statistics_text(found),
         shrinking_text(found),
     ]

@@ -6,42 +6,41 @@ from fractions import Fraction
 from typing import Any
 
 from mdlverify.model import Instance
+from mdlverify.report.selection import GROUPS, HYPOTHESES, POINTS, select
 from mdlverify.report.text import counted, number, table
-
-_POINTS, _HYPOTHESES, _GROUPS = 16, 16, 8
 
 
 def _and_more(count: int, shown: int, noun: str) -> list[str]:
     return [f"  … and {count - shown:,} more {noun}"] if count > shown else []
 
 
-def instance_table(instance: Instance) -> str:
+def instance_table(instance: Instance, evidence: str = "") -> str:
     """The hypotheses over the points with their errors, then each distribution's masses and labels."""
-    points, groups = slice(_POINTS), slice(_GROUPS)
-    blank = [""] * (len(instance.groups[groups]) + 1)
+    hypotheses, points, groups = select(instance, evidence)
+    blank = [""] * (len(groups) + 1)
     rows: list[list[object]] = []
-    for h, name in enumerate(instance.hypotheses.names[:_HYPOTHESES]):
+    for h in hypotheses:
         signs = ["+" if label > 0 else "-" for label in instance.hypotheses.matrix[h, points]]
         mark = "← optimal" if h in instance.optimal else ""
-        rows.append([name, *signs, *instance.losses.take((h, groups)).fractions(), mark])
-    for each in instance.distributions[groups]:
-        labelled = [
-            p if mass else "·" for mass, p in zip(each.mass[points], each.p_plus[points], strict=True)
-        ]
-        rows += [
-            [f"{each.name}: mass", *each.mass[points], *blank],
-            [f"{each.name}: Pr[+]", *labelled, *blank],
-        ]
-    for first, last, p_plus in instance.corruption[:_GROUPS]:
-        rows.append([f"rounds {first:,} to {last:,}: Pr[+]", *p_plus[points], *blank])
-    header = ["", *instance.points[points], *(f"error on {name}" for name in instance.groups[groups]), ""]
+        rows.append([instance.hypotheses.names[h], *signs, *(instance.losses[h, i] for i in groups), mark])
+    for name, mass, p_plus in (instance.distributions[i] for i in groups):
+        rows.append([f"{name}: mass", *(mass[x] for x in points), *blank])
+        rows.append([f"{name}: Pr[+]", *(p_plus[x] if mass[x] else "·" for x in points), *blank])
+    for first, last, p_plus in instance.corruption[:GROUPS]:
+        rows.append([f"rounds {first:,} to {last:,}: Pr[+]", *(p_plus[x] for x in points), *blank])
+    header = [
+        "",
+        *(instance.points[x] for x in points),
+        *(f"error on {instance.groups[i]}" for i in groups),
+        "",
+    ]
     return "\n".join(
         [
             table(header, rows),
-            *_and_more(len(instance.points), _POINTS, "points"),
-            *_and_more(len(instance.hypotheses), _HYPOTHESES, "hypotheses"),
-            *_and_more(instance.k, _GROUPS, "distributions"),
-            *_and_more(len(instance.corruption), _GROUPS, "corrupted stretches"),
+            *_and_more(len(instance.points), len(points), "points"),
+            *_and_more(len(instance.hypotheses), len(hypotheses), "hypotheses"),
+            *_and_more(instance.k, len(groups), "distributions"),
+            *_and_more(len(instance.corruption), GROUPS, "corrupted stretches"),
         ]
     )
 
@@ -65,8 +64,8 @@ def facts(instance: Instance, epsilon: Fraction | None) -> dict[str, Any]:
 
 
 def _listed(entries: list[str]) -> str:
-    return ", ".join(entries[:_HYPOTHESES]) + (
-        f" and {len(entries) - _HYPOTHESES:,} more" * (len(entries) > _HYPOTHESES)
+    return ", ".join(entries[:HYPOTHESES]) + (
+        f" and {len(entries) - HYPOTHESES:,} more" * (len(entries) > HYPOTHESES)
     )
 
 
@@ -86,16 +85,16 @@ def facts_text(instance: Instance, epsilon: Fraction | None) -> str:
             "θ_max(ε) = "
             + _listed([f"{number(value)} around {name}" for name, value in found["theta_max"].items()])
         )
-    if len(instance.points) <= _POINTS and size <= _HYPOTHESES:
+    if len(instance.points) <= POINTS and size <= HYPOTHESES:
         return "\n".join([*lines, "", instance_table(instance)])
-    best = instance.errors.numerators.argsort(kind="stable")[:_HYPOTHESES].tolist()
+    best = instance.errors.numerators.argsort(kind="stable")[:HYPOTHESES].tolist()
     rows = [
         [
             instance.hypotheses.names[h],
             number(instance.errors[h]),
-            *instance.losses.take((h, slice(_GROUPS))).fractions(),
+            *instance.losses.take((h, slice(GROUPS))).fractions(),
         ]
         for h in best
     ]
-    errors = table(["best first", "worst error", *instance.groups[:_GROUPS]], rows)
-    return "\n".join([*lines, "", errors, *_and_more(size, _HYPOTHESES, "hypotheses (--json lists all)")])
+    errors = table(["best first", "worst error", *instance.groups[:GROUPS]], rows)
+    return "\n".join([*lines, "", errors, *_and_more(size, HYPOTHESES, "hypotheses (--json lists all)")])

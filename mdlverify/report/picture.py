@@ -6,14 +6,12 @@ from collections.abc import Iterator, Sequence
 from fractions import Fraction
 from itertools import groupby
 
-import numpy as np
-
 from mdlverify.model import Instance
 from mdlverify.report.page import Block, Cell, Table, page
+from mdlverify.report.selection import GROUPS, Selection, select
 from mdlverify.report.text import counted
 
-_POINTS, _HYPOTHESES, _GROUPS, _ROUNDS = 16, 16, 8, 12
-_SAMPLED_POINTS = 8  # where not all fit, fewer leave room for the errors
+_ROUNDS = 12
 _NAME_LENGTH, _HINT_LENGTH, _EXACT_BELOW = 32, 200, 10**6
 
 
@@ -29,13 +27,12 @@ def short_number(value: Fraction) -> str:
 
 
 def picture(
-    instance: Instance, epsilon: Fraction | None = None, spaces: Sequence[Sequence[int]] = ()
+    instance: Instance,
+    epsilon: Fraction | None = None,
+    spaces: Sequence[Sequence[int]] = (),
+    evidence: str = "",
 ) -> list[Block]:
-    """A large instance shows its best hypotheses, and the heaviest points on which those differ."""
-    rows = list(range(len(instance.hypotheses)))
-    if len(rows) > _HYPOTHESES:
-        rows = instance.errors.numerators.argsort(kind="stable")[:_HYPOTHESES].tolist()
-    points, groups = _telling_points(instance, rows), range(min(instance.k, _GROUPS))
+    rows, points, groups = shown = select(instance, evidence)
     stretches = _stretches(spaces)
     header = [
         "",
@@ -61,15 +58,7 @@ def picture(
     caption = "Grey bars are masses. Pr[+] is the chance of the label +1, drawn as the blue share."
     if stretches:
         caption += " ● marks the hypotheses left in the version space after each round."
-    return [Table(header, body, " ".join([caption, *_left_out(instance, spaces)]), grid=True)]
-
-
-def _telling_points(instance: Instance, rows: list[int]) -> list[int]:
-    if len(instance.points) <= _POINTS:
-        return list(range(len(instance.points)))
-    labels = instance.hypotheses.matrix[rows]
-    score = instance.marginals.matrix.max(axis=0) + (labels != labels[0]).any(axis=0)
-    return sorted(np.argsort(-score, kind="stable")[:_SAMPLED_POINTS].tolist())
+    return [Table(header, body, " ".join([caption, *_left_out(instance, shown, spaces)]), grid=True)]
 
 
 def _sign(label: int) -> Cell:
@@ -99,7 +88,7 @@ def _stretches(spaces: Sequence[Sequence[int]]) -> list[tuple[str, frozenset[int
     return changes if len(changes) <= _ROUNDS else changes[: _ROUNDS // 2] + changes[-_ROUNDS // 2 :]
 
 
-def _distribution_rows(instance: Instance, points: list[int], groups: range) -> Iterator[list[object]]:
+def _distribution_rows(instance: Instance, points: list[int], groups: list[int]) -> Iterator[list[object]]:
     weights, bias = instance.marginals.weights, instance.law.bias
     for i in groups:
         name = short_name(instance.groups[i]).text
@@ -107,7 +96,7 @@ def _distribution_rows(instance: Instance, points: list[int], groups: range) -> 
         masses = [Fraction(mass, weights.denominators[i]) for mass, _ in cells]
         yield [f"{name}: mass", *map(_mass, masses)]
         yield [f"{name}: Pr[+]", *(_chance(Fraction(m + b, 2 * m)) if m else "" for m, b in cells)]
-    for first, last, p_plus in instance.corruption[:_GROUPS]:
+    for first, last, p_plus in instance.corruption[:GROUPS]:
         yield [f"rounds {first:,} to {last:,}: Pr[+]", *(_chance(p_plus[x]) for x in points)]
 
 
@@ -119,17 +108,12 @@ def _chance(value: Fraction) -> Cell:
     return Cell(short_number(value), "plus", float(value))
 
 
-def _left_out(instance: Instance, spaces: Sequence[Sequence[int]]) -> Iterator[str]:
-    points = len(instance.points)
+def _left_out(instance: Instance, selection: Selection, spaces: Sequence[Sequence[int]]) -> Iterator[str]:
     for count, shown, what in (
-        (len(instance.hypotheses), _HYPOTHESES, "hypotheses, the best first"),
-        (
-            points,
-            _SAMPLED_POINTS if points > _POINTS else points,
-            "points, heavy and disputed ones by preference",
-        ),
-        (instance.k, _GROUPS, "distributions"),
-        (len(instance.corruption), _GROUPS, "corrupted stretches"),
+        (len(instance.hypotheses), len(selection.rows), "hypotheses, the best first"),
+        (len(instance.points), len(selection.points), "points, heavy and disputed ones by preference"),
+        (instance.k, len(selection.groups), "distributions"),
+        (len(instance.corruption), GROUPS, "corrupted stretches"),
         (len(_changes(spaces)), _ROUNDS, "version spaces, the first and the last"),
     ):
         if count > shown:

@@ -8,8 +8,7 @@ from fractions import Fraction
 from functools import partial
 from typing import NamedTuple, TypeVar
 
-from mdlverify.harness.learner import as_learner
-from mdlverify.harness.parcel import Parcel
+from mdlverify.harness.parcel import Parcel, learner_in
 from mdlverify.harness.run import BROKEN_BY, derived_seed, execute
 from mdlverify.harness.supervisor import Supervisor, Task
 from mdlverify.harness.watch import Watch
@@ -62,7 +61,7 @@ def band(values: Sequence[Ordered]) -> tuple[Ordered, Ordered, Ordered]:
 
 
 def _prepare(parcel: Parcel, watch: Watch, seconds: float) -> None:
-    if prepare := as_learner(parcel.open()).prepare:
+    if prepare := learner_in(parcel).prepare:
         prepare()
 
 
@@ -72,7 +71,7 @@ def _run_all(
     for seed in seeds:
         if lost := watch.lost(case, seed):
             return _Stopped(lost[0], f"with seed {seed}, {lost[1]}")
-    learner, samples = as_learner(parcel.open()), []
+    learner, samples = learner_in(parcel), []
     for seed in seeds:
         with watch.running(case, seed):
             run = execute(learner, case, seed)

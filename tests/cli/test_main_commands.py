@@ -163,3 +163,47 @@ def test_every_public_name_loads():
 
     assert set(package.__all__) == set(package._HOMES)
     assert all(getattr(package, name) for name in dir(package))
+
+
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        "check mine.py:first --junit mine.py",
+        "check minimax --instance t.csv --report ./t.csv",
+        "check minimax --junit same --report same",
+        "check minimax --junit .",
+        "sweep mine.py:first --csv mine.py",
+        "replay saved.json --junit saved.json",
+    ],
+)
+def test_an_output_never_replaces_an_input(tmp_path, arguments):
+    (tmp_path / "mine.py").write_text("def first(env): return 0\n")
+    (tmp_path / "t.csv").write_text("label,m\n1,1\n")
+    (tmp_path / "saved.json").write_bytes((INSTANCES / "zoo" / "round_mixture.json").read_bytes())
+    before = {path: path.read_bytes() for path in tmp_path.iterdir()}
+    assert "file" in refusal(*arguments.split(), cwd=tmp_path)
+    assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+def test_a_closed_pipe_changes_neither_the_status_nor_the_files(tmp_path):
+    reader, writer = os.pipe()
+    os.close(reader)
+    command = [sys.executable, "-m", "mdlverify", "check", "minimax", "--cases", "10", "--junit", "r.xml"]
+    done = subprocess.run(command, stdout=writer, stderr=subprocess.PIPE, cwd=tmp_path)
+    os.close(writer)
+    assert (done.returncode, done.stderr, (tmp_path / "r.xml").exists()) == (0, b"", True)
+
+
+@pytest.mark.parametrize("arguments", ["check --bogus", "check absent"])
+def test_json_is_one_object_after_bad_input_too(arguments):
+    assert mdlverify_json(*arguments.split(), status=2).keys() == {"error"}
+
+
+def test_learners_go_by_the_names_typed(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "from mdlverify import learner\n"
+        "from mdlverify.learners.minimax import minimax\n"
+        "a, b, c = learner(minimax), lambda env: minimax(env), learner(minimax, name='own')\n"
+    )
+    report = mdlverify_json("check", "mine.py:a", "mine.py:b", "mine.py:c", "--cases", 2, cwd=tmp_path)
+    assert [each["learner"] for each in report["learners"]] == ["a", "b", "own"]

@@ -7,6 +7,7 @@ import pytest
 
 from mdlverify import InputError, Instance, Witness, check, claim, learner, load, replay, run
 from mdlverify.harness import campaign, storage
+from mdlverify.learners.minimax import minimax
 from mdlverify.strategies import cases, instances
 
 
@@ -231,3 +232,29 @@ def test_a_learner_that_has_run_here_is_still_judged_whole_in_a_worker():
     [found] = check(crashing, cases=5, shrink=False).counterexamples
     assert found.claim.name == "no_crash"
     assert "crashing = learner(lambda env: [][env.k])" in found.evidence
+
+
+@pytest.mark.parametrize(
+    "assumes", [lambda case: case.epsilon <= 1e-4, lambda case: case.nu >= 10 * case.epsilon]
+)
+def test_assumptions_that_only_hard_cases_meet_are_reached(assumes):
+    report = check(learner(minimax, assumes=assumes), cases=100)
+    assert (report.verdict, report.learners[0].tally.cases) == ("not refuted", 100)
+
+
+def test_dropping_the_broken_promise_is_no_fix(tmp_path):
+    stingy = learner(minimax, max_labels=lambda case: 3)
+    [found] = check(stingy, cases=5, out=tmp_path).counterexamples
+    report = replay(found.path, learner=minimax)
+    assert report.verdict == "inconclusive"
+    assert "does not promise labels_within_bound" in str(report)
+
+
+def test_a_large_counterexample_shows_what_its_evidence_names():
+    size, k = 40, 20
+    rows = np.where(np.eye(size), -1, 1)
+    laws = [(np.eye(size, dtype=int)[size - 1 if i == k - 1 else 0], [1] * size) for i in range(k)]
+    report = check(lambda env: size - 1, instance=Instance.of(rows, laws), epsilon=0.5, cases=5, shrink=False)
+    table, evidence = str(report).split("With seed")
+    assert "h40, whose error on D20" in evidence
+    assert all(part in table for part in ("  h40  ", "x40", "error on D20", "← optimal"))

@@ -201,3 +201,23 @@ def test_ctrl_c_reports_what_was_found_and_leaves_no_process(tmp_path, jobs):
 def test_a_file_that_cannot_be_loaded_is_bad_input(tmp_path, source, cause):
     (tmp_path / "mine.py").write_text(source)
     assert cause in refusal("check", "mine.py:learner", cwd=tmp_path)
+
+
+def test_a_script_that_checks_itself_is_never_run_again_unasked(tmp_path):
+    (tmp_path / "script.py").write_text(
+        "import mdlverify\n"
+        "log = open('starts', 'a')\n"
+        "print('start', file=log, flush=True)\n"
+        "def logs(env): return log.flush() or 0\n"
+        "mdlverify.check(logs, cases=5)\n"
+    )
+    done = subprocess.run([sys.executable, "script.py"], cwd=tmp_path, capture_output=True, text=True)
+    assert "put it in a file of its own" in done.stderr
+    assert (tmp_path / "starts").read_text() == "start\n"
+
+
+def test_a_worker_starts_no_worker(tmp_path):
+    (tmp_path / "mine.py").write_text(
+        "import mdlverify\nmdlverify.check('minimax', cases=1)\nlearner = len\n"
+    )
+    assert "__main__" in refusal("check", "mine.py:learner", cwd=tmp_path)
