@@ -1,6 +1,5 @@
 """Timing helpers that the benchmarks share."""
 
-import os
 import subprocess
 import sys
 import time
@@ -17,16 +16,22 @@ def best_seconds(job, *, rounds=5, calls=1):
     return min(times)
 
 
+# A fresh small parent, because a child's peak memory starts from that of the process that forked it.
+LAUNCHER = """
+import resource, subprocess, sys, time
+started = time.perf_counter()
+status = subprocess.run(sys.argv[1:]).returncode
+print(time.perf_counter() - started, resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss, status)
+"""
+
+
 def process(*arguments, cwd=None):
     """Wall seconds, peak megabytes, exit status and output of a Python process."""
-    started = time.perf_counter()
-    with subprocess.Popen(
-        [sys.executable, *map(str, arguments)], stdout=subprocess.PIPE, cwd=cwd, text=True
-    ) as child:
-        output = child.stdout.read()
-        _, status, usage = os.wait4(child.pid, 0)
-        child.returncode = os.waitstatus_to_exitcode(status)
-    return time.perf_counter() - started, usage.ru_maxrss / 1024, child.returncode, output
+    launch = [sys.executable, "-c", LAUNCHER, sys.executable, *map(str, arguments)]
+    printed = subprocess.run(launch, stdout=subprocess.PIPE, cwd=cwd, text=True, check=True).stdout
+    output, _, figures = printed.rstrip().rpartition("\n")
+    seconds, peak, status = figures.split()
+    return float(seconds), int(peak) / (2**20 if sys.platform == "darwin" else 2**10), int(status), output
 
 
 def command(*arguments, cwd=None):

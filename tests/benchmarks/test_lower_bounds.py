@@ -2,14 +2,12 @@
 
 import json
 import os
-import subprocess
-import sys
-import time
 from fractions import Fraction
 
 import pytest
 
 from mdlverify.lower_bounds import certify, make, save_family, theorem5, theorem6
+from tests.benchmarks.measuring import command
 
 FAMILIES = {
     "Theorem 6, k = 64": ("theorem6", {"k": 64}, "proper"),
@@ -20,21 +18,10 @@ FAMILIES = {
     "Theorem 5, k = 256, ϑ = 1": ("theorem5", {"k": 256, "theta": 1}, "randomised"),
 }
 
-# A fresh small parent, because a child's peak memory starts from that of the process that forked it.
-MEASURE = """
-import resource, subprocess, sys
-subprocess.run(sys.argv[1:], check=True)
-print(resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss)
-"""
-
 
 def measured(*arguments):
-    """The command's JSON, its seconds and its peak megabytes."""
-    command = [sys.executable, "-c", MEASURE, sys.executable, "-m", "mdlverify", *arguments, "--json"]
-    start = time.perf_counter()
-    output, peak = subprocess.run(command, capture_output=True, text=True, check=True).stdout.splitlines()
-    megabytes = int(peak) / (2**20 if sys.platform == "darwin" else 2**10)
-    return json.loads(output), time.perf_counter() - start, megabytes
+    seconds, megabytes, _, output = command(*arguments, "--json")
+    return json.loads(output), seconds, megabytes
 
 
 @pytest.mark.parametrize("title", FAMILIES)

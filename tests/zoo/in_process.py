@@ -22,7 +22,7 @@ from mdlverify.strategies.scope import Scope
 class Held(SimpleNamespace):
     """A parcel that needs no pickling."""
 
-    reference = None
+    reference = typed_name = None
     __hash__, __eq__ = object.__hash__, object.__eq__
 
     def open(self):
