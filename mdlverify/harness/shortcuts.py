@@ -36,7 +36,10 @@ def shortcuts(sketch: Sketch, instance: Instance, output: Output | None) -> Iter
     if instance.k > 2:
         (average,) = instance.mixed([1] * instance.k).distributions
         mass, p_plus = (np.array([row], dtype=object) for row in average[1:])
-        yield replace(sketch.with_distributions([0]), mass=mass, p_plus=p_plus)
+        yield (pooled := replace(sketch.with_distributions([0]), mass=mass, p_plus=p_plus))
+        yield replace(
+            pooled, epsilon=sketch.epsilon / instance.k
+        )  # a learner then draws about as much as before
 
 
 def _magnified(sketch: Sketch, factor: Fraction) -> Sketch:

@@ -96,14 +96,18 @@ class Sketch:
         )
 
     def rescaled(self) -> Sketch:
-        totals = self.mass.sum(axis=1, keepdims=True)
-        return replace(self, mass=self.mass / np.where(totals, totals, 1)).topped_up()
+        mass = self.mass.copy()
+        for row, held in zip(mass, self.mass.astype(bool), strict=True):
+            if held.any() and (total := row[held].sum()) != 1:
+                row[held] /= total
+        return replace(self, mass=mass).topped_up()
 
     def topped_up(self, among: Array | None = None) -> Sketch:
         """Each distribution's heaviest point, of those in the mask `among`, makes up the sum to 1."""
-        mass, rows = self.mass.copy(), np.arange(len(self.mass))
-        heaviest = (mass if among is None else np.where(among, mass, -1)).argmax(axis=1)
-        mass[rows, heaviest] += 1 - mass.sum(axis=1)
+        mass = self.mass.copy()
+        for row, held in zip(mass, self.mass.astype(bool), strict=True):  # most masses of a large case are 0
+            if missing := 1 - row[held].sum():
+                row[(row if among is None else np.where(among, row, -1)).argmax()] += missing
         return replace(self, mass=mass)
 
     def merged(self, into: Sequence[int]) -> Sketch:
