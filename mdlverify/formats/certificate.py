@@ -79,6 +79,7 @@ class CertificateSchema(Schema):
     separations: list[SeparationSchema]
     shattered: WitnessSchema
     star: WitnessSchema
+    errors_of: list[str]  # the order of each member's `errors`; tools reorder the keys of an object
     facts: dict[str, MemberSchema]
     family: dict[str, Any]
 

@@ -165,19 +165,24 @@ class FamilySchema(Schema):
 
 def family_from(document: Any) -> Family:
     read = validated(FamilySchema, document)
-    members: dict[str, dict[str, Pair]] = {}
-    for member, entries in read.members.items():
-        own: dict[str, Pair] = {}
-        for group, entry in entries.items():
-            if isinstance(entry, str) and group in members.get(entry, ()):
-                own[group] = members[entry][group]
-                continue
-            with blaming(f"member {member!r}: distribution {group!r}"):
-                if not isinstance(entry, dict):
-                    raise InputError("give `mass` and `p_plus` in { }, or the name of an earlier member")
-                numbers = validated(DistributionSchema, entry)
-            own[group] = numbers.mass, numbers.p_plus
-        members[member] = own
+
+    @cache
+    def in_full(member: str, group: str) -> Pair:
+        with blaming(f"member {member!r}: distribution {group!r}"):
+            if not isinstance(entry := read.members[member][group], dict):
+                raise InputError("give `mass` and `p_plus` in { }, or the name of a member that gives them")
+            numbers = validated(DistributionSchema, entry)
+        return numbers.mass, numbers.p_plus
+
+    def holder(member: str, group: str) -> str:
+        entry = read.members[member][group]
+        refers = isinstance(entry, str) and isinstance(read.members.get(entry, {}).get(group), dict)
+        return str(entry) if refers else member
+
+    members = {
+        member: {group: in_full(holder(member, group), group) for group in entries}
+        for member, entries in read.members.items()
+    }
     return Family.of(
         read.hypotheses,
         members,

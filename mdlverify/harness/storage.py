@@ -11,7 +11,7 @@ from typing import Any
 
 from mdlverify.errors import InputError
 from mdlverify.formats.documents import FORMAT, instance_document, json_text, read_json
-from mdlverify.formats.files import PathLike, blaming, write_atomically
+from mdlverify.formats.files import PathLike, blaming, within_size_limit, write_atomically
 from mdlverify.harness.results import Counterexample, Promise
 from mdlverify.model import Case, rational
 
@@ -106,10 +106,13 @@ def read_all(place: PathLike) -> list[Counterexample]:
     """One file, or every counterexample in a folder. Other JSON files may lie beside them."""
     if not Path(place).is_dir():
         return [read(place)]
-    found = []
-    for path in sorted(Path(place).glob("*.json")):
-        with blaming(path), path.open("rb") as file:
-            is_counterexample = b'"claim":' in file.read(4096)
-        if is_counterexample:
-            found.append(read(path))
-    return found
+    return [read(path) for path in sorted(Path(place).glob("*.json")) if _is_counterexample(path)]
+
+
+def _is_counterexample(path: Path) -> bool:
+    """A damaged one is an error, and is not passed over."""
+    with blaming(path):
+        return (
+            b'"claim"' in within_size_limit(path).read_bytes()
+            and {"claim", "instance"} <= read_json(path).keys()
+        )

@@ -184,6 +184,7 @@ def _with_certificate(result: Certification, separation: Separation) -> Certific
         "separations": list(_separations_used(result.bounds, separation)),
         "shattered": {"points": list(result.vc.points)},
         "star": {"points": list(result.star.points), "centre": result.star.centre},
+        "errors_of": list(result.family.hypotheses.names),
         "facts": {
             name: {
                 **{key: str(value) for key, value in asdict(facts).items()},

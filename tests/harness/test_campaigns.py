@@ -99,6 +99,8 @@ def test_saved_counterexamples_are_tried_first(tmp_path):
     again = check(ignores_last, cases=300, saved=tmp_path, out=tmp_path, seed=99)
     assert (again.counterexamples[0].path, again.learners[0].tally.cases) == (found.path, 0)
     assert list(tmp_path.iterdir()) == [found.path]
+    (tmp_path / "report.json").write_text(json.dumps(again.as_json()))
+    assert [each.path for each in storage.read_all(tmp_path)] == [found.path]
 
 
 def test_a_saved_counterexample_is_never_replaced(tmp_path):

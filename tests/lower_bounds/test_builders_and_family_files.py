@@ -99,6 +99,16 @@ def test_saved_families_and_certificates_are_current(name):
     assert vars(claim) == {key: getattr(fresh, key) for key in vars(claim)}
 
 
+@pytest.mark.parametrize(
+    "family", [make("hard-for-all-outputs"), theorem5(k=70, theta=1)], ids=["small", "large"]
+)
+def test_a_certificate_survives_a_tool_that_reorders_keys(family):
+    def reordered(value):
+        return {key: reordered(value[key]) for key in reversed(value)} if isinstance(value, dict) else value
+
+    assert verify(reordered(certify(family, outputs="randomised").certificate)).valid
+
+
 def test_every_family_builder_is_saved_and_every_builder_has_a_summary():
     assert {name for name in BUILDERS if isinstance(make(name), Family)} == SAVED.keys()
     assert all(summary(name).endswith(".") for name in BUILDERS)
@@ -128,7 +138,7 @@ def coin(p_plus):
         ({"members": {"p": {"D": coin("half")}}}, r"member 'p': distribution 'D': p_plus\[0\]: 'half'"),
         ({"members": {"p": {"D": coin(2)}}}, "outside"),
         ({"members": {"p": {"D": {"mass": [1]}}}}, "member 'p': distribution 'D': p_plus is missing"),
-        ({"members": {"p": {"D": "q"}, "q": {"D": coin(1)}}}, "an earlier member"),
+        ({"members": {"p": {"D": "q"}, "q": {"D": "p"}}}, "a member that gives them"),
         ({"hypotheses": {"h": [0]}}, "labels are -1 or 1"),
         ({"hypotheses": {}}, "hypotheses: there must be at least one"),
         ({"declares": {"nu": 1}}, "'nu' is not one of"),

@@ -20,11 +20,16 @@ _SHATTERING_STEPS = 1_000_000
 def check_facts(problem: Problem, read: CertificateSchema) -> list[str]:
     """Raises on any false fact. Returns the declared hypotheses that were too costly to recheck."""
     require(read.facts.keys() == problem.errors.keys(), "`facts` must cover exactly the family's members")
+    require(
+        sorted(read.errors_of) == sorted(problem.hypotheses), "`errors_of` must name each hypothesis once"
+    )
+    order = [problem.hypotheses[name] for name in read.errors_of]
     declares, theta_of = problem.family.declares, _thetas(problem)
     in_units = cache(lambda text: _simplest(rational(text, "facts") * problem.unit))
     for name, stated in read.facts.items():
         errors, nu = problem.errors[name].tolist(), problem.nu[name]
-        require(list(map(in_units, stated.errors)) == errors, f"the errors on {name} are not as stated")
+        in_order = [errors[h] for h in order]
+        require(list(map(in_units, stated.errors)) == in_order, f"the errors on {name} are not as stated")
         require(in_units(stated.nu) == nu, f"ν on {name} is {Fraction(nu, problem.unit)}, not {stated.nu}")
         good = sorted(look_up(problem.hypotheses, h, "hypothesis") for h in stated.good)
         require(good == problem.good[name], f"the good hypotheses on {name} are not as stated")
