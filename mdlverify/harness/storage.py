@@ -93,6 +93,7 @@ def read(path: PathLike) -> Counterexample:
             saved.seed,
             original=case_from(saved.original) if saved.original else None,
             minimal=saved.minimal,
+            libraries=saved.versions,
             reference=saved.reference,
             path=Path(path),
         )

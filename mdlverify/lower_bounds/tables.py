@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from collections import defaultdict
-from collections.abc import Iterable
 from fractions import Fraction
 from functools import cached_property
 
@@ -20,10 +19,6 @@ _TIED_OPTIMA = 32  # θ is the largest around this many of a member's optimal hy
 
 def bitset(flags: Array) -> int:
     return int.from_bytes(np.packbits(flags, bitorder="little").tobytes(), "little")
-
-
-def bitset_of(positions: Iterable[int]) -> int:
-    return sum(1 << position for position in positions)
 
 
 def positions_in(bits: int) -> list[int]:
