@@ -76,6 +76,8 @@ def run(
     subject, case = resolve(learner), Case.of(_as_instance(instance), epsilon, delta, rounds)
     if rounds is not None and not subject.stream:
         raise InputError(f"--rounds is for stream learners, and {subject.name} is not one")
+    if subject.require_size:
+        subject.require_size(case)
     return run_once(subject, case, as_seed(seed))
 
 
@@ -174,7 +176,7 @@ def replay(
         out=out,
         progress=progress,
     )
-    report.learners[0].required = frozenset([saved.claim.name])  # one case cannot meet every premise
+    report.learners[0].replayed = saved.claim.name
     return report
 
 

@@ -42,14 +42,19 @@ def _stream_learner(
     def is_small(case: Case) -> bool:
         return case.size <= HYPOTHESES and _pair_cells(case) <= cells
 
-    def seconds(case: Case) -> float:
+    def require_small(case: Case) -> None:
         limits.require_at_most(case.size, HYPOTHESES, f"hypotheses for {name}")
         limits.require_at_most(_pair_cells(case), cells, f"cells (hypotheses² × points) for {name}")
-        return 0
 
     is_small.__doc__ = f"|H| ≤ {HYPOTHESES:,} and |H|² × points ≤ {cells:,}"
     return declare(
-        name, function, stream=True, output="proper", assumes=[is_small, *assumes], effort=seconds, **declared
+        name,
+        function,
+        stream=True,
+        output="proper",
+        assumes=[is_small, *assumes],
+        require_size=require_small,
+        **declared,
     )
 
 

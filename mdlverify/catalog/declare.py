@@ -8,7 +8,7 @@ from typing import Any
 
 from mdlverify.harness.learner import Learner, learner
 
-_BUILT_IN_ONLY = ("generator", "effort", "prepare", "summary", "uses_global_generators")
+_BUILT_IN_ONLY = ("generator", "effort", "require_size", "prepare", "summary", "uses_global_generators")
 
 
 def declare(name: str, function: Callable[..., Any], **declared: Any) -> Learner:

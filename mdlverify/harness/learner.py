@@ -56,6 +56,7 @@ class Learner:
     # For the built-in learners:
     generator: Generator = generate
     effort: Callable[[Case], float] | None = None  # a run's seconds, where that can be foreseen
+    require_size: Callable[[Case], None] | None = None  # refuses a case too large to run
     prepare: Callable[[], object] | None = None  # compiles what it needs, before any clock starts
     uses_global_generators: bool = True  # seeding them costs as much as a small run
     summary: str = field(default="", repr=False)

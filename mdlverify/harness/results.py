@@ -119,7 +119,7 @@ class LearnerResult:
     tally: Tally = field(default_factory=Tally)
     counterexamples: list[Counterexample] = field(default_factory=list)
     enough_runs: int = 20
-    required: frozenset[str] | None = None  # the claims that must be exercised, if not all
+    replayed: str | None = None  # in a replay, the claim of the saved counterexample
     interrupted: bool = False
 
     @property
@@ -139,9 +139,12 @@ class LearnerResult:
     @property
     def why_inconclusive(self) -> str | None:
         promised = [each.name for each in self.promises]
-        if absent := (self.required or frozenset()).difference(promised):
-            return f"it does not promise {', '.join(sorted(absent))}"
-        idle = [name for name in self.required or promised if not self.tally.premise_met(name)]
+        idle = [name for name in promised if not self.tally.premise_met(name)]
+        if name := self.replayed:
+            if name not in promised:
+                return f"it does not promise {name}"
+            # One case cannot meet every premise, and a fix may be that this one no longer meets its own.
+            idle = [name] if name in idle and not self.tally.verdicts[name, Verdict.PREMISE_NOT_MET] else []
         return self.too_few_runs or (f"no run exercised {', '.join(idle)}" if idle else None)
 
     @property
