@@ -74,8 +74,7 @@ def run(
     Outside the learner's assumptions it still runs, and `unmet` says which one fails.
     """
     subject, case = resolve(learner), Case.of(_as_instance(instance), epsilon, delta, rounds)
-    if rounds is not None and not subject.stream:
-        raise InputError(f"--rounds is for stream learners, and {subject.name} is not one")
+    subject.require_stream_for(case.rounds)
     if subject.require_size:
         subject.require_size(case)
     return run_once(subject, case, as_seed(seed))
@@ -122,19 +121,13 @@ def check(
         delta=None if delta is None else strictly_between_0_and_1(delta, "δ"),
         rounds=as_rounds(rounds),
     )
-    sources = (
-        None if given is None else Parcel.holding(given),
-        from_reference(strategy)
-        if isinstance(strategy, str)
-        else None
-        if strategy is None
-        else from_object(strategy),
-    )
+    sources = None if given is None else Parcel.holding(given), _strategy_parcel(strategy)
+    left_out = frozenset(without)
     earlier = storage.read_all(saved) if isinstance(saved, str | os.PathLike) else list(saved or ())
     report = Report([], as_seed(seed), given.notes if given else ())
     with closing(open_pool(jobs, scheduler)) as pool:
         for number, parcel in enumerate(parcels):
-            plan = Plan(parcel, scope, report.seed, GATE_BUDGET / len(parcels), *sources, frozenset(without))
+            plan = Plan(parcel, scope, report.seed, GATE_BUDGET / len(parcels), *sources, left_out)
             campaign = Campaign(
                 plan, effort, pool, None if out is None else Path(out), _part(progress, number, len(parcels))
             )
@@ -144,6 +137,12 @@ def check(
             if campaign.result.interrupted:
                 break
     return report
+
+
+def _strategy_parcel(strategy: SearchStrategy[Any] | str | None) -> Parcel | None:
+    if strategy is None:
+        return None
+    return from_reference(strategy) if isinstance(strategy, str) else from_object(strategy)
 
 
 def _part(progress: Progress, number: int, count: int) -> Progress:

@@ -89,6 +89,10 @@ class Learner:
             raise InputError(f"{self.name} has two claims called {min(repeated)}; pass name= to @claim")
         return claims
 
+    def require_stream_for(self, rounds: int | None) -> None:
+        if rounds is not None and not self.stream:
+            raise InputError(f"--rounds is for stream learners, and {self.name} is not one")
+
     def fits(self, case: Case) -> bool:
         return self._wrong_kind(case) is None and self._first_unmet(case) is None
 

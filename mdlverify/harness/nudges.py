@@ -144,9 +144,8 @@ def _within(sketch: Sketch, scope: Scope) -> bool:
         k <= scope.max_k
         and points <= scope.max_points
         and len(sketch.matrix) <= scope.max_hypotheses
-        and (sketch.epsilon == scope.epsilon if scope.epsilon else sketch.epsilon * 2**FINEST >= 1)
-        and scope.delta in (None, sketch.delta)
-        and scope.rounds in (None, sketch.rounds)
+        and scope.keeps_fixed(sketch.epsilon, sketch.delta, sketch.rounds)
+        and (scope.epsilon is not None or sketch.epsilon * 2**FINEST >= 1)
     )
 
 

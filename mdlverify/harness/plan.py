@@ -52,6 +52,5 @@ class Plan:
             learner.prepare()
         if unknown := self.settled - {claim.name for claim in learner.claims}:
             raise InputError(f"{learner.name} has no claim called {min(unknown)} to leave out")
-        if self.scope.rounds is not None and not learner.stream:
-            raise InputError(f"--rounds is for stream learners, and {learner.name} is not one")
+        learner.require_stream_for(self.scope.rounds)
         return learner.name, [promise_of(claim) for claim in self.bench(watch, seconds).claims]

@@ -171,9 +171,7 @@ class _Shrinker:
         self._bench.deadline = self._end - min(self._seconds / 2, 0.1 + 1.5 * runs * run.seconds)
 
     def _keeps_given_parameters(self, sketch: Sketch) -> bool:
-        scope = self._plan.scope
-        fixed = (scope.epsilon, sketch.epsilon), (scope.delta, sketch.delta), (scope.rounds, sketch.rounds)
-        return all(given in (None, own) for given, own in fixed)
+        return self._plan.scope.keeps_fixed(sketch.epsilon, sketch.delta, sketch.rounds)
 
     def _can_fail(self, case: Case) -> bool:
         """A learner that answers within the class cannot miss ν + ε if no hypothesis does."""

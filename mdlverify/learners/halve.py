@@ -8,7 +8,7 @@ from functools import lru_cache
 
 import numpy as np
 
-from mdlverify.learners.sampled import Fit, Test, failed_tests, fit_to_mixture, sample_size
+from mdlverify.learners.sampled import Fit, Test, failed_tests, fit_to_mixture, most_halvings, sample_size
 from mdlverify.oracles.env import Env
 from mdlverify.oracles.events import Tested
 
@@ -53,7 +53,7 @@ def _nearest_to_all(env: Env, personal: Sequence[int]) -> int:
 def _plan(
     size: int, k: int, target: Fraction, delta: Fraction, fit_constant: Fraction, test_constant: Fraction
 ) -> tuple[Fit, Test]:
-    rounds = (k + 1).bit_length() - 1
+    rounds = most_halvings(k)
     fit_draws = sample_size(fit_constant / target, 2 * rounds * (size + 1) / delta)
     test_draws = sample_size(test_constant / target, 4 * k / delta)
     return Fit(fit_draws, target / 12), Test(

@@ -8,7 +8,7 @@ from fractions import Fraction
 
 import numpy as np
 
-from mdlverify.learners.sampled import margins, sample_size
+from mdlverify.learners.sampled import margins, most_halvings, sample_size
 from mdlverify.model import Abstaining
 from mdlverify.model.exact import Array
 from mdlverify.oracles.env import Env, Subroutine
@@ -54,7 +54,7 @@ def _unanimous(matrix: Array, seen: Array, plus: Array) -> Array:
 
 def rpu_mdl(env: Env, *, single: Subroutine = robust_rpu, share: Fraction = Fraction(1, 2)) -> Abstaining:
     """Algorithm 7: cover the active distributions' average, and retire those covered. Needs ξ ≥ 100sν."""
-    rounds = (env.k + 1).bit_length() - 1
+    rounds = most_halvings(env.k)
     active = frozenset(range(env.k))
     labels = np.zeros(env.hypotheses.matrix.shape[1], dtype=np.int8)
     for _ in range(rounds):

@@ -39,6 +39,11 @@ def sample_size(scale: Fraction | int, events: Fraction | int) -> int:
     return intervals.ceil(lambda: intervals.ball(scale) * intervals.ln(events))
 
 
+def most_halvings(k: int) -> int:
+    """R = ⌊log(k + 1)⌋: enough rounds for k distributions, if each round retires more than half."""
+    return (k + 1).bit_length() - 1
+
+
 def margins(classifiers: Array, seen: Array, plus: Array) -> Array:
     """Right answers less wrong ones, for each ±1 classifier on each row of counts."""
     return product(classifiers, (plus + plus - seen).T.astype(np.float64))

@@ -52,6 +52,12 @@ class Scope:
             return f"{self.min_k} disjoint supports do not fit in {self.max_points} points"
         return None
 
+    def keeps_fixed(self, epsilon: Fraction, delta: Fraction, rounds: int | None) -> bool:
+        """Whether these agree with every parameter that the user fixed."""
+        return (
+            self.epsilon in (None, epsilon) and self.delta in (None, delta) and self.rounds in (None, rounds)
+        )
+
     def choose_k(self, random: Random) -> int:
         most = min(self.max_k, self.max_points) if self.supports == "disjoint" else self.max_k
         most = max(self.min_k, min(most, 4 ** max(1, self.reach - 1)))
